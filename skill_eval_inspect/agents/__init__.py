@@ -1,0 +1,1 @@
+"""The solvers: the built-in agent, Claude Code, Codex and the simulated user."""

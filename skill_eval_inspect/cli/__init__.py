@@ -1,0 +1,1 @@
+"""Flags in, one library call, output and an exit code out."""

@@ -1,0 +1,38 @@
+"""Every failure that the library raises on purpose.
+
+SkillEvalError
+├── InputError          what the user wrote or asked for cannot be used
+├── PrerequisiteError   Docker, credentials or an extra is missing
+├── SandboxError        the sandbox failed, through no fault of the agent
+│   └── SetupError      a case's own `setup` failed
+├── DiskLimitError      the agent filled its share of the disk
+└── StoppedError        the budget is spent or the key was rejected, so no more calls are made
+"""
+
+
+class SkillEvalError(Exception):
+    """The message says where, what, and what to do."""
+
+
+class InputError(SkillEvalError):
+    pass
+
+
+class PrerequisiteError(SkillEvalError):
+    pass
+
+
+class SandboxError(SkillEvalError):
+    pass
+
+
+class SetupError(SandboxError):
+    pass
+
+
+class DiskLimitError(SkillEvalError):
+    pass
+
+
+class StoppedError(SkillEvalError):
+    pass

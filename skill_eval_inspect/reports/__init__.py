@@ -1,0 +1,1 @@
+"""A benchmark as people and CI systems read it."""

@@ -1,0 +1,1 @@
+"""From a suite to a finished iteration: the plan, its Inspect tasks, models and money."""

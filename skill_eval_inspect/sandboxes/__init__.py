@@ -1,0 +1,1 @@
+"""Where an agent works: containers, their images, and files going in and out."""

@@ -1,0 +1,1 @@
+"""What a finished run left, and the verdicts on it."""

@@ -1,0 +1,1 @@
+"""What the user wrote (skill, cases, trigger queries, config) as frozen models."""

@@ -1,0 +1,80 @@
+"""What a case expects: claims for the grader, and the base of the deterministic checks."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Literal
+
+from pydantic import PositiveFloat
+
+from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.suite.finished import FinishedRun
+
+
+class Fixture(Frozen):
+    """One regular file to copy into the workspace."""
+
+    source: Path
+    to: str
+
+
+class Verdict(Frozen):
+    passed: bool
+    evidence: str
+
+
+class Assertion(Frozen):
+    text: str | None = None
+    negate: bool = False
+    weight: PositiveFloat = 1
+    arm: Literal["with_skill"] | None = None
+    """Marks what only the skill can satisfy, which is shown and left out of the rates."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """The assertion in words, negation included, as reports show it."""
+
+    @property
+    def counted(self) -> bool:
+        return self.arm is None
+
+
+class Claim(Assertion):
+    """Prose for the grader. Its label is the statement that must hold."""
+
+    text: str
+
+    @property
+    def label(self) -> str:
+        return f"Must not: {self.text}" if self.negate else self.text
+
+
+class Check(Assertion):
+    """Decided from the snapshot alone, so it can be scored again without a container."""
+
+    @abstractmethod
+    def verdict(self, run: FinishedRun) -> Verdict:
+        """The final verdict, with `negate` applied."""
+
+    @property
+    def named_paths(self) -> tuple[str, ...]:
+        """The workspace globs that this check looks at, which the snapshot must not leave out."""
+        return ()
+
+
+class Command(Assertion):
+    """Passes when `run` exits with `exit_code` and its output matches `pattern`, in the live container."""
+
+    type: Literal["command"] = "command"
+    run: str
+    exit_code: int = 0
+    pattern: str | None = None
+    files: tuple[Fixture, ...] = ()
+    """Written over whatever the agent left there, just before the command."""
+
+    @property
+    def label(self) -> str:
+        return self.text or f"`{self.run}` {'fails' if self.negate else 'succeeds'}"
+
+    def verdict(self, exit_code: int, output: str) -> Verdict:
+        raise NotImplementedError

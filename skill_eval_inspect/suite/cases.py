@@ -1,0 +1,88 @@
+"""The one model of a suite, whichever dialect it was written in."""
+
+import re
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from pydantic import PositiveInt, SerializeAsAny
+
+from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.suite.assertions import Assertion, Fixture
+from skill_eval_inspect.suite.config import Limits, ToolName
+
+CaseId = int | str
+
+
+class Problem(Frozen):
+    level: Literal["error", "warning"]
+    message: str
+    """Starts with the file and, where there is one, the line."""
+
+
+class MockReply(Frozen):
+    args: str = "*"
+    """A glob over the arguments, joined by spaces."""
+    stdout: str = ""
+    stderr: str = ""
+    exit_code: int = 0
+
+
+class SimulatedUser(Frozen):
+    facts: str
+    max_turns: PositiveInt = 5
+
+
+class Case(Frozen):
+    id: CaseId
+    name: str | None = None
+    prompt: str
+    baseline_prompt: str | None = None
+    expected_output: str | None = None
+    fixtures: tuple[Fixture, ...] = ()
+    setup: tuple[str, ...] = ()
+    """Shell commands, run in order in the workspace before the agent starts."""
+    assertions: tuple[SerializeAsAny[Assertion], ...] = ()
+    limits: Limits = Limits()
+    """The config's limits, with the case's own laid over them."""
+    tools: tuple[ToolName, ...] | None = None
+    """Narrows the built-in agent's tools for this case."""
+    system: str | None = None
+    """Added to the system prompt of both arms."""
+    turns: tuple[str, ...] = ()
+    """Follow-up messages, each sent when the agent stops."""
+    user: SimulatedUser | None = None
+    mocks: dict[str, tuple[MockReply, ...]] = {}
+    """By executable. The first reply whose `args` match is given."""
+    not_set_up: str | None = None
+    """A `setup` written as prose, which is never run."""
+    blocked: str | None = None
+    """Why the case cannot run, such as a missing fixture."""
+
+    @property
+    def slug(self) -> str:
+        """Names the case's folder and Inspect task. No two cases of a suite share one."""
+        words = f"{self.id}-{self.name}" if self.name and self.name != str(self.id) else str(self.id)
+        return "eval-" + re.sub(r"[^\w.-]+", "-", words).strip("-.").encode()[:120].decode(errors="ignore")
+
+
+class Suite(Frozen):
+    source: Path
+    """The suite's file, or its folder where each case has a file or folder of its own."""
+    cases: tuple[Case, ...]
+    baseline_score: float | None = None
+    last_validated: date | None = None
+    problems: tuple[Problem, ...] = ()
+
+
+class Query(Frozen):
+    prompt: str
+    should_trigger: bool
+    id: CaseId | None = None
+    split: Literal["tune", "holdout"] | None = None
+
+
+class Triggers(Frozen):
+    source: Path
+    queries: tuple[Query, ...]
+    problems: tuple[Problem, ...] = ()

@@ -1,0 +1,41 @@
+"""What a check can see of a finished run."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from skill_eval_inspect.frozen import Frozen
+
+Change = Literal["created", "changed", "deleted"]
+
+
+class ToolCall(Frozen):
+    tool: str
+    """The built-in agent's name for the tool, whichever agent ran; or the name of a mocked executable."""
+    input: str
+    """The arguments as a JSON object; for a mocked executable, its command line."""
+    output: str = ""
+    failed: bool = False
+
+
+class FinishedRun(Protocol):
+    """Paths are relative to the workspace and use forward slashes."""
+
+    @property
+    def answer(self) -> str: ...
+
+    @property
+    def tool_calls(self) -> Sequence[ToolCall]: ...
+
+    @property
+    def paths(self) -> Sequence[str]:
+        """Every file that is there at the end, sorted."""
+
+    @property
+    def changes(self) -> dict[str, Change]:
+        """How the workspace differs from what the agent was given."""
+
+    def digest(self, path: str) -> str | None:
+        """The SHA-256 of a file's content; None for a link or a file too large to keep."""
+
+    def read(self, path: str) -> bytes | None:
+        """A file's content; None for a link, a missing file or one too large to read."""
