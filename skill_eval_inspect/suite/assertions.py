@@ -4,10 +4,11 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Literal
 
-from pydantic import PositiveFloat
+from pydantic import ConfigDict, PositiveFloat
 
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.suite.finished import FinishedRun
+from skill_eval_inspect.suite.patterns import TOO_SLOW, Pattern, find
 
 
 class Fixture(Frozen):
@@ -23,6 +24,8 @@ class Verdict(Frozen):
 
 
 class Assertion(Frozen):
+    model_config = ConfigDict(allow_inf_nan=False)
+
     text: str | None = None
     negate: bool = False
     weight: PositiveFloat = 1
@@ -68,13 +71,23 @@ class Command(Assertion):
     type: Literal["command"] = "command"
     run: str
     exit_code: int = 0
-    pattern: str | None = None
+    pattern: Pattern | None = None
     files: tuple[Fixture, ...] = ()
     """Written over whatever the agent left there, just before the command."""
 
     @property
     def label(self) -> str:
-        return self.text or f"`{self.run}` {'fails' if self.negate else 'succeeds'}"
+        if self.text or not (self.exit_code or self.pattern):
+            return self.text or f"`{self.run}` {'fails' if self.negate else 'succeeds'}"
+        printing = f" and output that matches /{self.pattern}/" if self.pattern else ""
+        return f"`{self.run}` {'does not end' if self.negate else 'ends'} with exit code {self.exit_code}{printing}"
 
     def verdict(self, exit_code: int, output: str) -> Verdict:
-        raise NotImplementedError
+        try:
+            matched = not self.pattern or bool(find(self.pattern, output))
+        except TimeoutError:
+            return Verdict(passed=False, evidence=TOO_SLOW)
+        evidence = f"exit code {exit_code}" + ("" if matched else f", and nothing matches /{self.pattern}/")
+        if tail := output.strip():
+            evidence += f": {tail}" if len(tail) <= 1000 else f": ...{tail[-1000:]}"
+        return Verdict(passed=(exit_code == self.exit_code and matched) != self.negate, evidence=evidence)

@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from pydantic import PositiveInt, SerializeAsAny
+from pydantic import Field, PositiveInt, SerializeAsAny
 
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.suite.assertions import Assertion, Fixture
@@ -52,12 +52,14 @@ class Case(Frozen):
     turns: tuple[str, ...] = ()
     """Follow-up messages, each sent when the agent stops."""
     user: SimulatedUser | None = None
-    mocks: dict[str, tuple[MockReply, ...]] = {}
+    mocks: dict[str, tuple[MockReply, ...]] = Field(default_factory=dict)
     """By executable. The first reply whose `args` match is given."""
     not_set_up: str | None = None
     """A `setup` written as prose, which is never run."""
     blocked: str | None = None
     """Why the case cannot run, such as a missing fixture."""
+    place: str = Field("", exclude=True)
+    """The file and line, for messages. Left out of dumps, so that moving a case does not change its hash."""
 
     @property
     def slug(self) -> str:

@@ -7,6 +7,8 @@ from pydantic import ByteSize, ConfigDict, Field, NonNegativeFloat, PositiveFloa
 
 from skill_eval_inspect.frozen import Frozen
 
+CONFIG_FILE = "skill-eval.toml"
+
 AgentName = Literal["builtin", "claude-code", "codex"]
 Delivery = Literal["loaded", "discover", "instructed", "agents-md"]
 ToolName = Literal["bash", "read_file", "write_file", "edit_file", "list_files"]
@@ -119,7 +121,7 @@ class Settings(Section):
     agent: Agent = Agent()
     sandbox: Sandbox = Sandbox()
     limits: Limits = Limits()
-    pricing: dict[str, Price] = {}
+    pricing: dict[str, Price] = Field(default_factory=dict)
     gates: Gates = Gates()
 
 

@@ -1,0 +1,135 @@
+"""Reads one assertion, in any dialect, as claims for the grader or deterministic checks."""
+
+import re
+from typing import Any
+
+from skill_eval_inspect.suite import dialects
+from skill_eval_inspect.suite.assertions import Assertion, Claim
+from skill_eval_inspect.suite.checks import CHECKS
+from skill_eval_inspect.suite.documents import Fields, Node, read_document, snake_case
+from skill_eval_inspect.suite.fixtures import FixtureFinder, merged
+from skill_eval_inspect.suite.messages import nearest, quoted
+from skill_eval_inspect.suite.notes import Notes
+
+_ARMS = {"with_only": "with_skill", "both": None}
+_TEXT_OPTIONS = ("path", "value", "pattern", "expected", "run", "tool")
+_REMARKS = ("id", "name", *dialects.REMARKS)
+
+
+class AssertionReader:
+    def __init__(self, finder: FixtureFinder, notes: Notes) -> None:
+        self._finder, self._notes = finder, notes
+
+    def read(self, node: Node, negate: bool = False) -> list[Assertion]:
+        if isinstance(node.value, list):
+            return [assertion for item in node.items() for assertion in self.read(item, negate)]
+        if not isinstance(node.value, dict):
+            return [Claim(text=node.text().strip(), negate=negate)]
+        if len(node.value) == 1:
+            ((key, value),) = node.value.items()
+            name = snake_case(key)
+            if name in CHECKS or name in dialects.CHECK_TYPES:
+                operand = next(iter(dialects.OPERANDS[_check_type(name)[0]]))
+                node = node.holding({"type": name} | (value if isinstance(value, dict) else {operand: value}))
+            elif name not in (*dialects.PROSE, "type", "name"):
+                # What YAML makes of an unquoted sentence with a colon in it, or a group under a heading.
+                group = node.child(str(key), value).items() or [node.holding("")]
+                return [Claim(text=f"{key}: {item.prose()}".strip(), negate=negate) for item in group]
+        return self._mapping(Fields(node), negate)
+
+    def _mapping(self, fields: Fields, negate: bool) -> list[Assertion]:
+        node = fields.node
+        written = snake_case(fields.text("type") or "")
+        kind, implied = _check_type(written)
+        words = fields.first(*dialects.PROSE, *(("value",) if written in dialects.GRADED_TYPES else ()))
+        common = self._common(fields, negate) | {"text": words.prose().strip() if words else None}
+        found: list[Assertion]
+        if kind in CHECKS and _has_operand(kind, fields):
+            negated = common["negate"] != implied.get("negate", False)
+            found = self._checks(kind, fields, common | implied | {"negate": negated})
+        else:
+            if not words:
+                common["text"] = self._without_prose(written, fields)
+            # The prose of a `not_contains` already says "not", so what the type implies is left out.
+            found = [node.holding(common).parse(Claim)]
+        self._notes.unused(fields, _REMARKS)
+        return found
+
+    def _common(self, fields: Fields, negate: bool) -> dict[str, Any]:
+        values = {key: node.value for key in ("negate", "weight") if (node := fields.first(key))}
+        if arm := fields.text("arm"):
+            values["arm"] = _ARMS.get(snake_case(arm), snake_case(arm))
+        read = fields.node.holding(values | {"text": ""}).parse(Claim)
+        return {"negate": read.negate != negate, "weight": read.weight, "arm": read.arm}
+
+    def _without_prose(self, written: str, fields: Fields) -> str:
+        node = fields.node
+        kind = _check_type(written)[0]
+        if (name := fields.text("name")) and not fields.unused(_REMARKS):
+            return name
+        if kind in CHECKS:
+            operand = next(iter(dialects.OPERANDS[kind]))
+            raise node.error(f'is a {kind} check with no "{operand}". Add one, or a "text" for the grader.')
+        if meant := nearest(written, CHECKS, 0.8):
+            raise node.error(f"has the unknown type {quoted(written)}. Did you mean {quoted(meant)}?")
+        self._notes.warn(node.say('is no check that we know and has no "text", so the grader gets it as written.'))
+        fields.every(*map(snake_case, node.value))
+        return node.prose()
+
+    def _checks(self, kind: str, fields: Fields, values: dict[str, Any]) -> list[Assertion]:
+        model, aliases = CHECKS[kind], dialects.OPERANDS[kind]
+        keys = [field.alias or name for name, field in model.model_fields.items()]
+        own = [key for key in keys if key not in (*Assertion.model_fields, "type", "expected_file")]
+        nodes = {key: node for key in own if (node := fields.first(key, *aliases.get(key, ()), blank=True))}
+        # Several values, or several paths, are a check each.
+        operand = next(iter(aliases))
+        several = operand in ("value", "pattern", "path") and isinstance(nodes[operand].value, list)
+        variants = [nodes | {operand: item} for item in nodes[operand].items()] if several else [nodes]
+        checks: list[Assertion] = []
+        for variant in variants:
+            options = {key: node.text() if key in _TEXT_OPTIONS else node.value for key, node in variant.items()}
+            if several and values["text"]:
+                options["text"] = f"{values['text']} ({options[operand]})"
+            options = values | options
+            checks.append(fields.node.holding(options | self._resolved(kind, fields, variant, options)).parse(model))
+        return checks
+
+    def _resolved(self, kind: str, fields: Fields, nodes: dict[str, Node], options: dict[str, Any]) -> dict[str, Any]:
+        """The options that are written one way and held another."""
+        if kind == "command" and "files" in nodes:
+            return {"files": merged(map(self._finder.entry, nodes["files"].items()), nodes["files"])}
+        if kind == "json_schema" and isinstance(nodes["schema"].value, str):
+            if not (file := self._finder.file(nodes["schema"])):
+                raise self._finder.missing(nodes["schema"])
+            return {"schema": read_document(file.source).value}
+        if kind == "file_equals" and nodes["expected"].path[-1] == "expected":
+            file = self._finder.file(nodes["expected"])
+            if not file and re.fullmatch(r"[\w.-]+(/[\w.-]+)+\.[A-Za-z]\w*", options["expected"]):
+                raise self._finder.missing(
+                    nodes["expected"], ' For literal text, write "value" in place of "expected".'
+                )
+            return {"expected_file": file}
+        if kind == "tool_order":
+            if "tools" in nodes:
+                return {"tools": [self._step(step) for step in nodes["tools"].items()]}
+            return {"tools": [self._step(step) for step in fields.every("before", "after")], "first_calls": True}
+        return {}
+
+    def _step(self, node: Node) -> dict[str, str | None]:
+        if not isinstance(node.value, dict):
+            return {"tool": node.text()}
+        fields = Fields(node)
+        step = {"tool": fields.text("tool"), "pattern": fields.text("pattern", "input_match")}
+        self._notes.unused(fields)
+        return step
+
+
+def _check_type(written: str) -> tuple[str, dict[str, bool]]:
+    return dialects.CHECK_TYPES.get(written, (written, {}))
+
+
+def _has_operand(kind: str, fields: Fields) -> bool:
+    operand, others = next(iter(dialects.OPERANDS[kind].items()))
+    if kind == "file_equals" and fields.node.value.get("expected") == "":
+        return True
+    return any(name in fields for name in (operand, *others)) or (kind == "tool_order" and "before" in fields)

@@ -1,0 +1,16 @@
+"""How much we are willing to read. Each is far above real use, so that bad input is refused and not waited for."""
+
+DOCUMENT_BYTES = 10_000_000
+EXPANDED_YAML_BYTES = 20_000_000
+NESTING = 64
+CASES = 5_000
+ASSERTIONS_PER_CASE = 1_000
+QUERIES = 5_000
+FILES = 50_000
+"""In one case's fixtures, or in one skill."""
+FILE_BYTES = 2_000_000_000
+"""The total size of those files."""
+SCAFFOLD_BYTES = 2_000_000
+REGEX_SECONDS = 2.0
+REGEX_REPEATS = 100_000
+GLOB_ALTERNATIVES = 256

@@ -1,0 +1,72 @@
+"""The way in: what the user wrote as frozen models, or an InputError with the place, the cause and the fix."""
+
+from pathlib import Path
+
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.suite import layout
+from skill_eval_inspect.suite.cases import Suite, Triggers
+from skill_eval_inspect.suite.config import Config
+from skill_eval_inspect.suite.configuring import load_config, require_beside
+from skill_eval_inspect.suite.documents import Fields, read_document
+from skill_eval_inspect.suite.messages import listing, located, quoted
+from skill_eval_inspect.suite.notes import Notes
+from skill_eval_inspect.suite.skill import Skill, Subject, read_skill, safe_name
+from skill_eval_inspect.suite.suite_reader import read_suite
+from skill_eval_inspect.suite.trigger_reader import read_triggers
+
+__all__ = ["load_config", "load_subject", "load_suite", "load_triggers"]
+
+
+def load_subject(config: Config) -> Subject:
+    """The skill in the config's folder, or the skills of the plugin whose root it is; and their companions."""
+    alone = config.skill_file.exists()
+    if not (files := [config.skill_file] if alone else layout.plugin_skills(config.folder)):
+        homes = (config.folder, config.folder / "skills", config.folder / ".claude/skills")
+        near = [located(child) for home in homes for child in layout.children(home) if layout.skill_file_in(child)]
+        fix = (
+            f"Name one of the skills in it: {listing(near)}." if near else "Name the skill's folder or a plugin's root."
+        )
+        raise InputError(f"{located(config.folder)}: no {config.skill_file.name} here. {fix}")
+    skills = tuple(_read(file, config) for file in files)
+    companions = tuple(_companion(folder, config) for folder in dict.fromkeys(config.companions))
+    companions = tuple(companion for companion in companions if companion.file not in files)
+    by_name: dict[str, Skill] = {}
+    for skill in (*skills, *companions):
+        if (twin := by_name.setdefault(skill.name, skill)) is not skill:
+            raise InputError(
+                f"{located(skill.file)}: {located(twin.file)} is also named {quoted(skill.name)}. Rename one."
+            )
+    name = skills[0].name if alone else _plugin_name(config.folder)
+    return Subject(name=name, folder=config.folder, skills=skills, companions=companions)
+
+
+def load_suite(config: Config | str | Path = ".") -> Suite:
+    """The suite of a config, or of the skill at a path. A case that cannot run is there, with `blocked` set."""
+    notes = Notes()
+    suite = read_suite(config if isinstance(config, Config) else load_config(config), notes)
+    notes.raise_refusals()
+    return suite
+
+
+def load_triggers(config: Config) -> Triggers:
+    notes = Notes()
+    triggers = read_triggers(config, notes)
+    notes.raise_refusals()
+    return triggers
+
+
+def _read(file: Path, config: Config) -> Skill:
+    require_beside(file, config.folder, config)
+    return read_skill(file)
+
+
+def _companion(folder: Path, config: Config) -> Skill:
+    if file := folder if folder.is_file() else layout.skill_file_in(folder):
+        return _read(file, config)
+    where = located(config.source or config.folder)
+    raise InputError(f"{where}: the companion {located(folder)} has no SKILL.md. Name a sibling skill's folder.")
+
+
+def _plugin_name(folder: Path) -> str:
+    name = Fields(read_document(folder / ".claude-plugin/plugin.json")).text("name")
+    return safe_name(name or folder.name) or "plugin"
