@@ -11,6 +11,8 @@ FILES = 50_000
 FILE_BYTES = 2_000_000_000
 """The total size of those files."""
 SCAFFOLD_BYTES = 2_000_000
+SCANNED_BYTES = 2_000_000
+"""How much of one file `lint` searches."""
 REGEX_SECONDS = 2.0
 REGEX_REPEATS = 100_000
 GLOB_ALTERNATIVES = 256

@@ -19,7 +19,7 @@ from skill_eval_inspect.suite.layout import keys_of
 from skill_eval_inspect.suite.messages import did_you_mean, quoted
 from skill_eval_inspect.suite.notes import Notes
 from skill_eval_inspect.suite.setup_commands import is_command, writing
-from skill_eval_inspect.suite.tools import TOOLS, canonical_tool
+from skill_eval_inspect.suite.tools import TOOLS, canonical_tool, tool_names
 
 EXECUTABLE = r"\w[\w.+-]{0,100}"
 _NETWORK_TOOLS = ("WebFetch", "WebSearch", "mcp__")
@@ -84,7 +84,7 @@ class CaseReader:
         return draft
 
     def tools(self, node: Node, draft: Draft) -> None:
-        names = re.findall(r"[^\s,(]+(?:\([^)]*\))?", ",".join(item.text() for item in node.items()))
+        names = tool_names(",".join(item.text() for item in node.items()))
         tools = []
         for name in names:
             tool = canonical_tool(name.partition("(")[0])

@@ -14,19 +14,12 @@ from skill_eval_inspect.suite.skill import Skill, Subject, read_skill, safe_name
 from skill_eval_inspect.suite.suite_reader import read_suite
 from skill_eval_inspect.suite.trigger_reader import read_triggers
 
-__all__ = ["load_config", "load_subject", "load_suite", "load_triggers"]
+__all__ = ["load_config", "load_subject", "load_suite", "load_triggers", "skill_files"]
 
 
 def load_subject(config: Config) -> Subject:
     """The skill in the config's folder, or the skills of the plugin whose root it is; and their companions."""
-    alone = config.skill_file.exists()
-    if not (files := [config.skill_file] if alone else layout.plugin_skills(config.folder)):
-        homes = (config.folder, config.folder / "skills", config.folder / ".claude/skills")
-        near = [located(child) for home in homes for child in layout.children(home) if layout.skill_file_in(child)]
-        fix = (
-            f"Name one of the skills in it: {listing(near)}." if near else "Name the skill's folder or a plugin's root."
-        )
-        raise InputError(f"{located(config.folder)}: no {config.skill_file.name} here. {fix}")
+    files = skill_files(config)
     skills = tuple(_read(file, config) for file in files)
     companions = tuple(_companion(folder, config) for folder in dict.fromkeys(config.companions))
     companions = tuple(companion for companion in companions if companion.file not in files)
@@ -36,7 +29,7 @@ def load_subject(config: Config) -> Subject:
             raise InputError(
                 f"{located(skill.file)}: {located(twin.file)} is also named {quoted(skill.name)}. Rename one."
             )
-    name = skills[0].name if alone else _plugin_name(config.folder)
+    name = skills[0].name if files == [config.skill_file] else _plugin_name(config.folder)
     return Subject(name=name, folder=config.folder, skills=skills, companions=companions)
 
 
@@ -53,6 +46,18 @@ def load_triggers(config: Config) -> Triggers:
     triggers = read_triggers(config, notes)
     notes.raise_refusals()
     return triggers
+
+
+def skill_files(config: Config) -> list[Path]:
+    """The SKILL.md files under test."""
+    if not (files := [config.skill_file] if config.skill_file.exists() else layout.plugin_skills(config.folder)):
+        homes = (config.folder, config.folder / "skills", config.folder / ".claude/skills")
+        near = [located(child) for home in homes for child in layout.children(home) if layout.skill_file_in(child)]
+        fix = (
+            f"Name one of the skills in it: {listing(near)}." if near else "Name the skill's folder or a plugin's root."
+        )
+        raise InputError(f"{located(config.folder)}: no {config.skill_file.name} here. {fix}")
+    return files
 
 
 def _read(file: Path, config: Config) -> Skill:

@@ -6,10 +6,18 @@ from contextlib import contextmanager
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.suite.cases import Problem
 from skill_eval_inspect.suite.documents import Fields, Node, snake_case
-from skill_eval_inspect.suite.messages import nearest, quoted
+from skill_eval_inspect.suite.messages import counted, nearest, printable, quoted
 
 _MOST_REFUSALS_SHOWN = 10
 _MOVE_IT = 'If it should be checked, move it to "assertions".'
+
+
+def error(message: str) -> Problem:
+    return Problem(level="error", message=message)
+
+
+def warning(message: str) -> Problem:
+    return Problem(level="warning", message=message)
 
 
 class Notes:
@@ -20,18 +28,20 @@ class Notes:
         self._unused: dict[tuple[str, str], list[Node]] = {}
 
     def warn(self, message: str) -> None:
-        self._problems.append(Problem(level="warning", message=message))
+        self._problems.append(warning(message))
 
     def error(self, message: str) -> None:
-        self._problems.append(Problem(level="error", message=message))
+        self._problems.append(error(message))
 
     @contextmanager
     def refusing(self) -> Iterator[None]:
         """Gives up on the block alone when its input is bad."""
         try:
             yield
-        except InputError as error:
-            self.refusals.append(str(error))
+        except InputError as fault:
+            self.refusals.append(str(fault))
+        except OSError as fault:
+            self.refusals.append(f"{printable(str(fault.filename))}: cannot be read: {fault.strerror}.")
 
     def unused(self, fields: Fields, ignoring: Sequence[str] = (), advice: str = _MOVE_IT) -> None:
         absent = fields.asked - {snake_case(key) for key in fields.node.value}
@@ -48,9 +58,9 @@ class Notes:
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        found = [Problem(level="error", message=message) for message in self.refusals] + self._problems
+        found = [*map(error, self.refusals), *self._problems]
         for (key, fix), nodes in self._unused.items():
-            times = f", here or in {len(nodes) - 1} more place{'s' * (len(nodes) > 2)}" if len(nodes) > 1 else ""
+            times = f", here or in {counted(len(nodes) - 1, 'more place')}" if len(nodes) > 1 else ""
             message = f"{nodes[0].where}: the key {quoted(key)} is not used{times}. {fix}".rstrip()
-            found.append(Problem(level="warning", message=message))
+            found.append(warning(message))
         return tuple(dict.fromkeys(found))

@@ -28,6 +28,13 @@ class Skill(Frozen):
     def model_invocable(self) -> bool:
         return self.front_matter.get("disable-model-invocation") not in (True, "true")
 
+    def is_named_in(self, prompt: str) -> bool:
+        """A one-word name such as `commit` counts only as `/commit`, `$commit` or beside the word "skill"."""
+        name = re.escape(self.name)
+        forms = [rf"(?<![\w./-])[/$](?:[\w-]+:)?{name}", rf"\b{name}(?=[`'\"]? skill\b)", rf"\bskill [`'\"]?{name}"]
+        forms += [rf"(?<![\w./-]){name}"] * ("-" in self.name)
+        return re.search(rf"(?:{'|'.join(forms)})(?![\w/-]|\.\w)", prompt, re.IGNORECASE) is not None
+
 
 class Subject(Frozen):
     """What is under test: one skill, or all the skills of a Claude Code plugin."""

@@ -1,6 +1,7 @@
 """One vocabulary for the tools of every agent."""
 
 import json
+import re
 
 _OTHER_NAMES = {
     "bash": ("shell", "shell_command", "exec_command", "local_shell", "container.exec"),
@@ -24,6 +25,11 @@ TOOLS = tuple(_OTHER_NAMES)
 def canonical_tool(name: str) -> str:
     """Our name for a tool of Claude Code or Codex. Any other name, such as a mocked `gh`, passes through."""
     return _CANONICAL.get(name.lower(), name)
+
+
+def tool_names(listed: str) -> list[str]:
+    """Splits a list such as `Read, Bash(git add:*) Edit`."""
+    return re.findall(r"[^\s,(]+(?:\([^)]{0,500}\))?", listed)
 
 
 def spellings(arguments: str) -> list[str]:
