@@ -6,6 +6,7 @@ SkillEvalError
 ├── SandboxError        the sandbox failed, through no fault of the agent
 │   └── SetupError      a case's own `setup` failed
 ├── DiskLimitError      the agent filled its share of the disk
+├── UnusableReplyError  a model kept answering in a form that cannot be used
 └── StoppedError        the budget is spent or the key was rejected, so no more calls are made
 """
 
@@ -31,6 +32,10 @@ class SetupError(SandboxError):
 
 
 class DiskLimitError(SkillEvalError):
+    pass
+
+
+class UnusableReplyError(SkillEvalError):
     pass
 
 

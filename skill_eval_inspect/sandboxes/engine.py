@@ -1,0 +1,112 @@
+"""The Docker engine, and the containers on it that are ours."""
+
+import atexit
+import os
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import docker
+from docker.errors import APIError, DockerException, NotFound
+from requests import RequestException
+
+from skill_eval_inspect.errors import PrerequisiteError
+
+OWNER_LABEL = "skill-eval.owner"
+FAILURES = (DockerException, RequestException)
+
+_REAPER = """
+import sys, time
+if not sys.stdin.read():
+    from skill_eval_inspect.sandboxes import engine
+    for pause in (0, 2):
+        time.sleep(pause)
+        engine.remove_owned(sys.argv[1])
+"""
+
+
+def client() -> docker.APIClient:
+    """Connects to `DOCKER_HOST`, else to the current Docker context, as the `docker` command does."""
+    return _connect(os.environ.get("DOCKER_HOST"), os.environ.get("DOCKER_CONTEXT"))
+
+
+@cache
+def _connect(host: str | None, context_name: str | None) -> docker.APIClient:
+    try:
+        where: dict[str, Any] = docker.utils.kwargs_from_env()
+        if not host:
+            context = docker.ContextAPI.get_context(context_name)
+            if context is None:
+                raise PrerequisiteError(f"There is no Docker context named {context_name!r}.")
+            where = {"base_url": context.Host, "tls": context.TLSConfig}
+        host = where["base_url"]
+        return docker.APIClient(**where, timeout=120, max_pool_size=64)
+    except FAILURES as error:
+        denied = "Permission" in str(error)
+        cause = "refuses this user, who must be in the `docker` group" if denied else "does not answer"
+        raise PrerequisiteError(
+            f"Docker at {host} {cause}. Start Docker, or point DOCKER_HOST at an engine that is running."
+        ) from error
+
+
+@cache
+def owner() -> str:
+    """The label of this process's containers.
+
+    A container that has started ends with our connection to it. One that has only been created would outlive a
+    SIGKILL, so a small process waits for ours to die and removes what is left.
+    """
+    label = f"{socket.gethostname()} {os.getpid()} {uuid.uuid4().hex[:8]}"
+    reaper = subprocess.Popen(
+        [sys.executable, "-P", "-c", _REAPER, label],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+    @atexit.register
+    def sweep() -> None:
+        with suppress(PrerequisiteError, *FAILURES):
+            remove_owned(label)
+        reaper.communicate(b"done")
+
+    return label
+
+
+def remove(container: str) -> None:
+    with suppress(NotFound):
+        try:
+            client().remove_container(container, force=True, v=True)
+        except APIError as error:
+            if error.status_code != 409:
+                raise
+            client().wait(container, timeout=60, condition="removed")
+
+
+def remove_owned(label: str) -> None:
+    for container in client().containers(all=True, filters={"label": f"{OWNER_LABEL}={label}"}):
+        remove(container["Id"])
+
+
+def leftovers() -> list[str]:
+    """Our containers whose command is no longer running."""
+    return [c["Id"] for c in client().containers(all=True, filters={"label": OWNER_LABEL}) if not _in_use(c)]
+
+
+def _in_use(container: dict[str, Any]) -> bool:
+    host, _, rest = container["Labels"][OWNER_LABEL].partition(" ")
+    pid = rest.partition(" ")[0]
+    if host != socket.gethostname() or not pid.isdigit():
+        return bool(container["State"] == "running" or time.time() - container["Created"] < 60)
+    with suppress(PermissionError):
+        try:
+            os.kill(int(pid), 0)
+        except ProcessLookupError:
+            return False
+    return True

@@ -1,0 +1,39 @@
+"""File contents kept once each, under their SHA-256."""
+
+import hashlib
+import io
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+
+    def path(self, digest: str) -> Path:
+        return self.folder / digest
+
+    def add(self, content: IO[bytes] | bytes) -> str:
+        stream = io.BytesIO(content) if isinstance(content, bytes) else content
+        self.folder.mkdir(parents=True, exist_ok=True)
+        digest = hashlib.sha256()
+        with tempfile.NamedTemporaryFile(dir=self.folder, prefix=".draft-", delete=False) as draft:
+            try:
+                while block := stream.read(1 << 20):
+                    digest.update(block)
+                    draft.write(block)
+                draft.flush()
+                Path(draft.name).chmod(0o644)
+                Path(draft.name).replace(self.path(digest.hexdigest()))
+            finally:
+                Path(draft.name).unlink(missing_ok=True)
+        return digest.hexdigest()
+
+    def keep(self, source: Path, digest: str) -> bool:
+        """Copies a file in unless its content is here. False if it no longer has that digest."""
+        if self.path(digest).exists():
+            return True
+        with source.open("rb") as content:
+            return self.add(content) == digest
