@@ -1,0 +1,81 @@
+"""What an iteration set out to do: its `iteration.json`."""
+
+from datetime import date
+
+from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.results.records import Arm
+from skill_eval_inspect.suite.cases import CaseId
+from skill_eval_inspect.suite.config import Gates
+
+SCHEMA_VERSION = 1
+
+
+class Metadata(Frozen):
+    """The first seven fields are skill-creator's. The rest are None for an iteration that it wrote."""
+
+    skill_name: str
+    skill_path: str | None = None
+    executor_model: str | None = None
+    analyzer_model: str | None = None
+    """The grader's model."""
+    timestamp: str | None = None
+    evals_run: tuple[CaseId, ...] = ()
+    runs_per_configuration: int = 1
+    iteration: int | None = None
+    arms: tuple[Arm, ...] = ("with_skill", "without_skill")
+    against: str | None = None
+    agent: str | None = None
+    delivery: str | None = None
+    sandbox: str | None = None
+    image_id: str | None = None
+    skill_hash: str | None = None
+    suite_hash: str | None = None
+    inputs_hash: str | None = None
+    """Hashes all that shapes the runs and their grading. `--resume` refuses when it differs."""
+
+
+class PlannedCase(Frozen):
+    id: CaseId
+    name: str | None = None
+    slug: str
+    """Its folder in the iteration."""
+    prompt: str = ""
+    assertions: tuple[str, ...] = ()
+    key: str | None = None
+    blocked: str | None = None
+    not_set_up: bool = False
+    unfair: bool = False
+    """The prompt names the skill, and the baseline was given that same prompt."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.id} {self.name}" if self.name and self.name != str(self.id) else str(self.id)
+
+
+class Recorded(Frozen):
+    """What `validate --record` keeps beside the suite. Only `score` is known of a record made by hand."""
+
+    schema_version: int = SCHEMA_VERSION
+    score: float
+    recorded_on: date | None = None
+    model: str | None = None
+    suite_hash: str | None = None
+    pass_rates: dict[str, tuple[float, ...]] = {}
+    """Each run's, by the key of its case."""
+
+
+class Manifest(Frozen):
+    schema_version: int = SCHEMA_VERSION
+    metadata: Metadata
+    cases: tuple[PlannedCase, ...]
+    answer_name: str = "response.md"
+    gates: Gates = Gates()
+    recorded: Recorded | None = None
+    stopped: str | None = None
+    """Why the iteration ended early."""
+    foreign: bool = False
+    """Another tool wrote the runs."""
+
+    @property
+    def baseline(self) -> Arm | None:
+        return next((arm for arm in self.metadata.arms if arm != "with_skill"), None)

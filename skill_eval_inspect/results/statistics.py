@@ -1,0 +1,107 @@
+"""What paired runs say about a difference between two arms."""
+
+import math
+from collections.abc import Sequence
+from functools import cache, reduce
+from itertools import combinations
+from statistics import fmean, stdev
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+ALPHA = 0.05
+DRAWS = 20_000
+"""Relabellings are all tried up to this many; past it, this many are drawn from a fixed seed."""
+MIN_CASES_FOR_INTERVAL = 3
+
+Verdict = Literal["helps", "hurts", "inconclusive"]
+
+_TIE = 1e-9
+_SEED = 0
+
+
+class Pair(NamedTuple):
+    """One case's scores, a run each, in the arm under test and in the other."""
+
+    treated: Sequence[float]
+    control: Sequence[float]
+
+    @property
+    def difference(self) -> float:
+        return fmean(self.treated) - fmean(self.control)
+
+
+def mean_difference(pairs: Sequence[Pair]) -> float:
+    return fmean(pair.difference for pair in pairs)
+
+
+def p_value(pairs: Sequence[Pair], draws: int = DRAWS) -> float:
+    """Two-sided: how often shuffling the arm labels within each case gives a mean difference this large."""
+    threshold = abs(sum(pair.difference for pair in pairs)) - _TIE
+    varying = [pair for pair in pairs if np.ptp([*pair.treated, *pair.control]) > _TIE]
+    if math.prod(map(_relabellings, varying)) <= draws:
+        sums = reduce(lambda a, b: np.add.outer(a, b).ravel(), map(_all_differences, varying), np.zeros(1))
+        return float(np.mean(np.abs(sums) >= threshold))
+    random = np.random.default_rng(_SEED)
+    sums = sum((_drawn_differences(pair, draws, random) for pair in varying), np.zeros(draws))
+    return float((np.count_nonzero(np.abs(sums) >= threshold) + 1) / (draws + 1))
+
+
+def verdict(difference: float, p: float) -> Verdict:
+    return "inconclusive" if p > ALPHA else "helps" if difference > 0 else "hurts"
+
+
+def can_conclude(sizes: Sequence[tuple[int, int]]) -> bool:
+    """Whether even the starkest result could reach a verdict, given each case's runs in the two arms."""
+    return bool(sizes) and p_value([Pair([0.0] * treated, [1.0] * control) for treated, control in sizes]) <= ALPHA
+
+
+def interval(pairs: Sequence[Pair]) -> tuple[float, float] | None:
+    """A 95% paired t interval over the cases' differences; None with too few cases or no spread."""
+    differences = [pair.difference for pair in pairs]
+    if len(differences) < MIN_CASES_FOR_INTERVAL or (spread := stdev(differences)) < _TIE:
+        return None
+    from scipy.special import stdtrit  # Slow to load, and many iterations never get here.
+
+    margin = float(stdtrit(len(differences) - 1, 1 - ALPHA / 2)) * spread / math.sqrt(len(differences))
+    return max(-1.0, fmean(differences) - margin), min(1.0, fmean(differences) + margin)
+
+
+def growth_needed(pairs: Sequence[Pair]) -> tuple[int | None, int | None]:
+    """By what factor the epochs, or else the cases, must grow for this same pattern to reach a verdict.
+
+    None where ten times as many would not do.
+    """
+    if abs(mean_difference(pairs)) < _TIE:
+        return None, None
+    factors, draws = (2, 3, 4, 6, 10), 2000
+    more_epochs = (n for n in factors if p_value([Pair([*t] * n, [*c] * n) for t, c in pairs], draws) <= ALPHA)
+    more_cases = (n for n in factors if p_value([*pairs] * n, draws) <= ALPHA)
+    return next(more_epochs, None), next(more_cases, None)
+
+
+def _relabellings(pair: Pair) -> int:
+    return math.comb(len(pair.treated) + len(pair.control), len(pair.treated))
+
+
+@cache
+def _splits(runs: int, treated: int) -> NDArray[np.intp]:
+    return np.array(list(combinations(range(runs), treated)))
+
+
+def _all_differences(pair: Pair) -> NDArray[np.float64]:
+    scores = np.array([*pair.treated, *pair.control], dtype=float)
+    return _differences(pair, scores[_splits(len(scores), len(pair.treated))].sum(axis=1))
+
+
+def _drawn_differences(pair: Pair, draws: int, random: np.random.Generator) -> NDArray[np.float64]:
+    if _relabellings(pair) <= draws:
+        return random.choice(_all_differences(pair), draws)
+    values, counts = np.unique([*pair.treated, *pair.control], return_counts=True)
+    return _differences(pair, random.multivariate_hypergeometric(counts, len(pair.treated), draws) @ values)
+
+
+def _differences(pair: Pair, treated_sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    total = sum(pair.treated) + sum(pair.control)
+    return treated_sums / len(pair.treated) - (total - treated_sums) / len(pair.control)
