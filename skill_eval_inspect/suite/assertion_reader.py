@@ -52,7 +52,8 @@ class AssertionReader:
                 common["text"] = self._without_prose(written, fields)
             # The prose of a `not_contains` already says "not", so what the type implies is left out.
             found = [node.holding(common).parse(Claim)]
-        self._notes.unused(fields, _REMARKS)
+        graded = "The grader is given the assertion's words alone."
+        self._notes.unused(fields, _REMARKS, graded if found and isinstance(found[0], Claim) else "")
         return found
 
     def _common(self, fields: Fields, negate: bool) -> dict[str, Any]:
@@ -120,7 +121,7 @@ class AssertionReader:
             return {"tool": node.text()}
         fields = Fields(node)
         step = {"tool": fields.text("tool"), "pattern": fields.text("pattern", "input_match")}
-        self._notes.unused(fields)
+        self._notes.unused(fields, advice="")
         return step
 
 

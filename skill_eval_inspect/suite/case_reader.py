@@ -32,6 +32,7 @@ class Draft:
     node: Node
     id: CaseId | None = None
     values: dict[str, Any] = field(default_factory=dict)
+    position: int = 0
     files: list[Listed] = field(default_factory=list)
     setup: list[str] = field(default_factory=list)
     assertions: list[Assertion] = field(default_factory=list)
@@ -74,7 +75,7 @@ class CaseReader:
         id, name = read_id(header.first(*dialects.ID)), header.text(*dialects.NAME)
         id = fallback_id if id is None else id
         node = node.known_as(f"case {position if id is None else str(id)[:60]}" + (f" {quoted(name)}" if name else ""))
-        fields, draft = Fields(node), Draft(node, id, {"name": name and name.strip()})
+        fields, draft = Fields(node), Draft(node, id, {"name": name and name.strip()}, position)
         fields.first(*dialects.ID), fields.first(*dialects.NAME)
         self._conversation(fields, draft)
         for read in (self._files, self._setup, self._expectations, self._limits, self._tools, self._user, self._mocks):

@@ -54,7 +54,7 @@ class FixtureFinder:
             source, target = fields.first("from", "source", "src", "path"), fields.first("to", "dest", "target")
             if not source:
                 raise node.error('needs "from": a file, folder or glob to copy.')
-            self._notes.unused(fields, ("description",))
+            self._notes.unused(fields, ("description",), advice="")
             try:
                 to = workspace_path(target.text()) if target else None
             except ValueError as error:
@@ -102,7 +102,7 @@ class FixtureFinder:
             listed, pattern = (path, "") if exact else (fixed, path.removeprefix(fixed).lstrip("/"))
             source = real(root / listed)
             if not (boundary := self._boundary(source)):
-                escapes = escapes or (exact and self._boundary(root) is not None)
+                escapes = escapes or (os.path.lexists(root / listed) and self._boundary(root) is not None)
                 continue
             landing = to or _landing(listed, source, root)
             if exact and os.path.isfile(source):  # noqa: PTH113

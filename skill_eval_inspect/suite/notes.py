@@ -47,7 +47,7 @@ class Notes:
         absent = fields.asked - {snake_case(key) for key in fields.node.value}
         for node in fields.unused(ignoring):
             key = str(node.path[-1])
-            meant = nearest(snake_case(key), absent, 0.85)
+            meant = nearest(snake_case(key), absent, 0.9)
             self._unused.setdefault((key, f"Did you mean {quoted(meant)}?" if meant else advice), []).append(node)
 
     def raise_refusals(self) -> None:

@@ -141,12 +141,13 @@ def _numbered(drafts: list[Draft], notes: Notes) -> tuple[Case, ...]:
     written = {str(draft.id) for draft in drafts if draft.id is not None}
     taken: dict[tuple[str, str], Case] = {}
     cases = []
-    for position, draft in enumerate(drafts, 1):
+    for draft in drafts:
         with notes.refusing():
+            position = draft.position
             free: CaseId = position if str(position) not in written else f"case-{position}"
             case = draft.case(free if draft.id is None else draft.id)
             if twin := _twin(case, taken):
-                stem, count = str(case.id)[:24], position
+                stem, count = str(case.id)[:24], max(position, 2)
                 while _twin(case, taken) or str(case.id) in written:
                     case, count = case.model_copy(update={"id": f"{stem}-{count}"}), count + 1
                 notes.error(

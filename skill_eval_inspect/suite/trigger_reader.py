@@ -31,6 +31,8 @@ def read_triggers(config: Config, notes: Notes) -> Triggers:
                 first, twin = seen.setdefault(query.prompt.strip(), (node, query))
                 if twin.should_trigger != query.should_trigger:
                     notes.error(node.say(f"repeats the query at {first.where} with the other answer. Remove one."))
+                elif first.document is not node.document:
+                    continue
                 elif first is not node:
                     notes.warn(node.say(f"repeats the query at {first.where}, so it counts twice. Remove one."))
                 queries.append(query)

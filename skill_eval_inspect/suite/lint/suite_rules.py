@@ -115,9 +115,9 @@ def fixtures_that_give_the_skill_away(suite: Suite, subject: Subject, staged: Se
 
 def one_sided_queries(triggers: Triggers) -> Iterator[Problem]:
     if len(answers := {query.should_trigger for query in triggers.queries}) == 1:
-        kind, rate = ("should not", "specificity") if answers.pop() else ("should", "sensitivity")
+        kind, rate = ("should", "specificity") if answers.pop() else ("should not", "sensitivity")
         yield warning(
-            f"{located(triggers.source)}: no query {kind} trigger the skill, so there is no {rate}. Add some."
+            f"{located(triggers.source)}: every query {kind} trigger, so there is no {rate}. Add the other kind."
         )
 
 

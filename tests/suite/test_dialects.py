@@ -1,0 +1,215 @@
+from datetime import date
+
+import pytest
+
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.suite.assertions import Claim
+from skill_eval_inspect.suite.loading import load_triggers
+
+CASE = {"prompt": "Write them.", "assertions": ["Is short"]}
+
+
+def labels(case):
+    return [assertion.label for assertion in case.assertions]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        *({"evals/evals.json": {key: [CASE]}} for key in ("evals", "cases", "testCases", "scenarios", "my_list")),
+        {"evals/evals.json": [CASE]},
+        {"evals/evals.json": {"evals": {"first": CASE}}},
+        {"evals/quality.json": {"cases": [CASE]}, "evals/out.json": {"results": [CASE | {"passed": True}]}},
+        {"evals/short.json": CASE, "evals/trigger-eval.json": [{"query": "Hi", "should_trigger": True}]},
+        {"evals/evals.yaml": "evals:\n  - question: Write them.\n    expectations: Is short\n"},
+        {"evals/evals.json": '\ufeff[{"task": "Write them.",\r\n\t"expected_behavior": ["Is short"]}]\r\n'},
+        {"evals/evals.json": [{"query": "Write them.", "ground_truth": "Is short"}]},
+    ],
+)
+def test_every_shape_gives_the_same_case(author, files):
+    (case,) = author.write(files).suite().cases
+    assert (case.prompt, labels(case)) == ("Write them.", ["Is short"])
+
+
+def test_a_file_for_each_case_takes_its_id_from_the_file(author):
+    author.write({"evals/b.json": CASE, "evals/a.yaml": "prompt: Hi", "evals/evals.baseline.json": {"cases": [CASE]}})
+    assert [case.id for case in author.suite().cases] == ["a", "b"]
+
+
+def test_ids_may_be_zero_text_or_absent(author):
+    author.cases({"id": 0, "eval_name": "zero"}, {}, {"id": 2}, {"id": "x", "service": "billing"}, {})
+    assert [(case.id, case.name) for case in author.suite().cases] == [
+        (0, "zero"),
+        ("case-2", None),
+        (2, None),
+        ("x", "billing"),
+        (5, None),
+    ]
+
+
+@pytest.mark.parametrize("ids", [(1, 1, "1", "1-2"), ("a/b", "a b", "A-B"), ("x" * 200 + "1", "x" * 200 + "2")])
+def test_colliding_ids_are_renumbered_and_reported(author, ids):
+    suite = author.cases(*({"id": id} for id in ids)).suite()
+    assert len({case.slug.lower() for case in suite.cases}) == len({str(case.id) for case in suite.cases}) == len(ids)
+    assert suite.cases[0].id == ids[0]
+    assert "duplicate id" in suite.problems[0].message
+
+
+def test_assertions_expectations_and_negative_lists_are_merged(author):
+    case = author.case(
+        assertions=[{"text": "A"}], expectations=[{"description": "B"}], must_not=["C"], forbidden_behaviors=["D"]
+    )
+    assert labels(case) == ["A", "B", "Must not: C", "Must not: D"]
+
+
+@pytest.mark.parametrize("kind", ["file_exists", "contains", "not_contains", "command", "semantic"])
+def test_a_type_without_its_operand_goes_to_the_grader(author, kind):
+    assert author.case(assertions=[{"type": kind, "text": "Is tidy"}]).assertions == (Claim(text="Is tidy"),)
+
+
+def test_another_name_for_a_check_is_that_check(author):
+    case = author.case(assertions=[{"type": "not_contains", "value": ["a", 2]}, {"regex": "b+"}], must_contain=["c"])
+    assert labels(case) == [
+        'The answer does not contain "a"',
+        'The answer does not contain "2"',
+        "The answer matches /b+/",
+        'The answer contains "c"',
+    ]
+
+
+def test_the_expected_output_is_graded_only_when_nothing_else_is_asked_for(author):
+    assert labels(author.case(expected_output="Notes", assertions=["A"])) == ["A"]
+    assert labels(author.case(expected_output="Notes", must_not=["B"])) == ["Notes", "Must not: B"]
+    assert labels(author.case()) == []
+
+
+@pytest.mark.parametrize(
+    "setup", ["On a branch with commits", "git repo with staged changes", ["A clean tree", "git init"], {"branch": "x"}]
+)
+def test_a_setup_in_prose_is_never_run(author, setup):
+    case = author.case(setup=setup)
+    assert case.setup == ()
+    assert case.not_set_up
+
+
+@pytest.mark.parametrize("setup", ["git init -q", ["mytool --prepare"], ["git commit -m 'the start'", "X=1 make"]])
+def test_a_setup_in_shell_is_kept(author, setup):
+    case = author.case(setup=setup)
+    assert (list(case.setup), case.not_set_up) == (setup if isinstance(setup, list) else [setup], None)
+
+
+def test_an_unused_key_is_named_once_with_its_line(author):
+    suite = author.cases({"asertions": ["A"]}, {"asertions": ["B"]}).suite()
+    assert [problem.message for problem in suite.problems] == [
+        'notes/evals/evals.json:5, case 1: the key "asertions" is not used, here or in 1 more place. '
+        'Did you mean "assertions"?'
+    ]
+
+
+def test_yaml_keeps_text_as_it_was_typed(author):
+    text = (
+        "- id: 007\n  prompt: no\n  assertions:\n  - Uses format: ISO\n  - {type: contains, value: 1.10}\n  - 12:30\n"
+    )
+    (case,) = author.write({"evals/evals.yaml": text}).suite().cases
+    assert (case.id, case.prompt) == ("007", "no")
+    assert labels(case) == ["Uses format: ISO", 'The answer contains "1.10"', "12:30"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        (
+            "evals.json",
+            '[{"prompt": "p",\n"assertions": ["a"],\n"assertions": ["b"]}]',
+            ':3: "assertions" is also on line 2',
+        ),
+        ("evals.yaml", "- prompt: p\n  assertions:\n  - Closes issue #42\n", ":3: YAML drops the text"),
+    ],
+)
+def test_what_parsing_loses_is_reported(author, name, text, said):
+    assert said in author.write({f"evals/{name}": text}).problems("error")
+
+
+def test_a_case_can_shape_its_conversation_limits_and_tools(author):
+    author.write({"skill-eval.toml": "[skill_eval.limits]\nturns = 9\nseconds = 30"})
+    case = author.case(
+        limits={"turns": 3},
+        tools=["Read", "bash"],
+        turns=["Shorter."],
+        user="I ship on Fridays.",
+        mocks={"gh": [{"args": "pr *", "stdout": {"number": 7}}]},
+        baseline_prompt="Do it.",
+    )
+    assert (case.limits.turns, case.limits.seconds, case.tools) == (3, 30, ("read_file", "bash"))
+    assert (case.turns, case.user.facts, case.baseline_prompt) == (("Shorter.",), "I ship on Fridays.", "Do it.")
+    assert case.mocks["gh"][0].stdout == '{"number": 7}'
+
+
+@pytest.mark.parametrize(
+    ("score", "day", "read"),
+    [
+        (0.5, "2026-03-04", (0.5, date(2026, 3, 4))),
+        ("85%", "2026-03-04T10:00:00Z", (0.85, date(2026, 3, 4))),
+        (None, None, (None, None)),
+        ({"with": 1}, "03/04/2026", (None, None)),
+    ],
+)
+def test_the_recorded_score_and_date_never_stop_a_suite(author, score, day, read):
+    author.write({"evals/evals.json": {"evals": [CASE], "baseline_score": score, "last_validated": day}})
+    assert (author.suite().baseline_score, author.suite().last_validated) == read
+
+
+@pytest.mark.parametrize(
+    ("case", "said"),
+    [
+        ({"prompt": None, "promt": "x"}, 'has no "prompt". Rename "promt"'),
+        ({"assertions": [{"type": "regex", "pattern": "("}]}, "assertions[0].pattern is not a regular expression"),
+        ({"assertions": [{"type": "contians", "value": "x"}]}, 'Did you mean "contains"?'),
+        ({"assertions": [{"type": "file_exists"}]}, 'with no "path"'),
+        ({"assertions": [{"type": "file_exists", "path": "../x"}]}, "leaves the workspace"),
+        ({"assertions": [{"text": "A", "weight": 0}]}, "weight should be greater than 0"),
+        ({"assertions": [{"type": "json_schema", "schema": {"$ref": "https://a.invalid/s"}}]}, "never fetched"),
+        ({"limits": {"turn": 3}}, 'Did you mean "turns"?'),
+        ({"mocks": {"../gh": []}}, "plain name of an executable"),
+    ],
+)
+def test_a_bad_case_is_refused_with_its_place(author, case, said):
+    refusal = author.cases({}, {"name": "second", **case}).refusal()
+    assert refusal.startswith("notes/evals/evals.json:")
+    assert ', case 2 "second": ' in refusal
+    assert said in refusal
+
+
+YES, NO = {"query": "Yes", "should_trigger": True}, {"query": "No", "should_trigger": False}
+TWO_LISTS = {"should_trigger": ["Yes"], "should_not_trigger": [{"text": "No"}]}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        *({f"evals/{stem}.json": [YES, NO]} for stem in ("trigger-eval", "trigger-evals", "eval_queries", "mine")),
+        {"evals/triggering.json": {"cases": [{"prompt": "Yes", "should_trigger": True}, NO]}},
+        {"evals/eval_queries.json": {"eval_queries": [YES, NO | {"should_trigger": "false"}]}},
+        {"evals/two.json": TWO_LISTS, "evals/run.json": [YES | {"trigger_rate": 1}]},
+        {"evals/a.json": [YES], "evals/b.json": [YES, NO]},
+        {"evals/evals.json": {"evals": [CASE], "trigger_tests": TWO_LISTS}},
+        {"evals/evals.json": {"evals": [CASE], "trigger_evals": [YES, NO]}},
+    ],
+)
+def test_every_shape_gives_the_same_trigger_queries(author, files):
+    queries = load_triggers(author.write(files).config()).queries
+    assert [(query.prompt, query.should_trigger) for query in queries] == [("Yes", True), ("No", False)]
+
+
+def test_a_query_keeps_its_split(author):
+    author.write({"evals/triggering.json": [YES | {"split": "train"}, NO | {"split": "test", "id": 0}]})
+    assert [(query.split, query.id) for query in load_triggers(author.config()).queries] == [
+        ("tune", None),
+        ("holdout", 0),
+    ]
+
+
+def test_a_query_with_no_answer_is_not_guessed_at(author):
+    author.write({"evals/trigger-eval.json": [YES, {"query": "Maybe"}]})
+    with pytest.raises(InputError, match=r'trigger-eval.json:6: \[1\] needs "should_trigger"'):
+        load_triggers(author.config())

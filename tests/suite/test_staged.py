@@ -1,0 +1,72 @@
+import pytest
+
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.suite.loading import load_subject
+from skill_eval_inspect.suite.staged import private_paths, skill_paths, staged_files
+
+
+def staged(author):
+    config = author.config()
+    return [file.to for file in staged_files(config, load_subject(config).skills[0])]
+
+
+def test_only_the_skill_itself_is_staged(author):
+    left_out = [
+        *(
+            "evals/files/a.md",
+            "PERFORMANCE.md",
+            ".env",
+            "scripts/.env.local",
+            ".git/config",
+            "scripts/__pycache__/a.pyc",
+        ),
+        *("out/iteration-1/a.md", "docs/a.md", "scripts/a.log", "node_modules/a/a.js", "venv/pyvenv.cfg"),
+        *("tests/input.csv", "tests/check.py", "tests/suite.baseline.json"),
+    ]
+    author.write(dict.fromkeys([*left_out, "scripts/run.py", "references/guide.md"], ""))
+    check = {"type": "command", "run": "true", "files": ["tests/check.py"]}
+    case = {"prompt": "p", "files": ["tests/input.csv", "references/guide.md"], "assertions": [check]}
+    settings = '[skill_eval]\nsuite = "tests/suite.json"\nworkspace = "out"\nexclude = ["docs/", "*.log"]'
+    author.write({"tests/suite.json": [case], "skill-eval.toml": settings})
+    assert staged(author) == ["SKILL.md", "references/guide.md", "scripts/run.py"]
+
+
+def test_a_case_that_sweeps_up_the_whole_skill_takes_nothing_from_it(author):
+    assert staged(author.write({"guide.md": ""}).cases({"files": ["."]})) == ["SKILL.md", "guide.md"]
+
+
+def test_links_are_followed_inside_the_repository_but_not_into_the_suite(author):
+    author.write({"../common/style.md": "shared"}).cases({})
+    (author.folder / "references").symlink_to("../common")
+    (author.folder / "answers.json").symlink_to("evals/evals.json")
+    assert staged(author) == ["SKILL.md", "references/style.md"]
+
+
+def test_a_link_out_of_the_repository_is_refused(author):
+    (author.folder / "home").symlink_to(author.repository.parent)
+    with pytest.raises(InputError, match="notes/home: the link leads outside"):
+        staged(author)
+
+
+def test_private_paths_are_the_suite_results_config_and_hidden_checks(author):
+    private = ["skill-eval.toml", ".env", "evals/check.py", "evals/workspace/iteration-1/a", "evals/trigger-eval.json"]
+    public = ["evals/files/a.md", "Dockerfile", ".env.example"]
+    author.write(dict.fromkeys(private + public, ""))
+    author.cases({"assertions": [{"type": "command", "run": "true", "files": ["evals/check.py"]}]})
+    is_private = private_paths(author.config())
+    assert all(is_private(author.folder / name) for name in (*private, "evals/evals.json", "../.git/HEAD"))
+    assert not any(is_private(author.folder / name) for name in public)
+
+
+def test_a_workspace_that_holds_the_skill_hides_only_results(author):
+    is_private = private_paths(author.write({"../iteration-1/a": ""}).config(workspace="."))
+    assert is_private(author.repository / "iteration-1/a")
+    assert not is_private(author.folder / "SKILL.md")
+
+
+def test_skill_paths_are_its_files_its_companions_and_copies_of_it(author):
+    author.write({"../helper/SKILL.md": "Help.", "../helper/a.py": "", "skill-eval.toml": 'companions = ["helper"]'})
+    author.write({"evals/files/copy.md": (author.folder / "SKILL.md").read_text(), "evals/files/a.md": "a"})
+    is_the_skills = skill_paths(author.config(), load_subject(author.config()))
+    assert all(is_the_skills(author.folder / name) for name in ("SKILL.md", "../helper/a.py", "evals/files/copy.md"))
+    assert not is_the_skills(author.folder / "evals/files/a.md")
