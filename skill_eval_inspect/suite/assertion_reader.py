@@ -74,8 +74,8 @@ class AssertionReader:
         if meant := nearest(written, CHECKS, 0.8):
             raise node.error(f"has the unknown type {quoted(written)}. Did you mean {quoted(meant)}?")
         self._notes.warn(node.say('is no check that we know and has no "text", so the grader gets it as written.'))
-        fields.every(*map(snake_case, node.value))
-        return node.prose()
+        rest = {left.path[-1]: left.value for left in fields.every(*map(snake_case, node.value))}
+        return node.holding(({"type": written} if written else {}) | rest).prose()
 
     def _checks(self, kind: str, fields: Fields, values: dict[str, Any]) -> list[Assertion]:
         model, aliases = CHECKS[kind], dialects.OPERANDS[kind]

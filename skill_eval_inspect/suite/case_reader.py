@@ -16,7 +16,7 @@ from skill_eval_inspect.suite.documents import Fields, Model, Node
 from skill_eval_inspect.suite.fixtures import FixtureFinder, Listed, Unrunnable, merged
 from skill_eval_inspect.suite.globs import workspace_path
 from skill_eval_inspect.suite.layout import keys_of
-from skill_eval_inspect.suite.messages import did_you_mean, quoted
+from skill_eval_inspect.suite.messages import did_you_mean, nearest, quoted
 from skill_eval_inspect.suite.notes import Notes
 from skill_eval_inspect.suite.setup_commands import is_command, writing
 from skill_eval_inspect.suite.tools import TOOLS, canonical_tool, tool_names
@@ -104,8 +104,8 @@ class CaseReader:
         prompt = fields.first(*dialects.PROMPT)
         messages = [*([prompt] if prompt else []), *fields.items("turns")]
         if not messages:
-            typed = next((key for key in keys_of(fields.node.value) if did_you_mean(key, ["prompt"], 0.75)), None)
-            fix = f"Rename {quoted(typed)}." if typed and typed != "prompt" else "Add what a user would type."
+            typed = nearest("prompt", keys_of(fields.node.value) - {"prompt"}, 0.75)
+            fix = f"Rename {quoted(typed)}." if typed else "Add what a user would type."
             raise fields.node.error(f'has no "prompt". {fix}')
         first, *turns = (self._message(message) for message in messages)
         draft.values |= {"prompt": first, "turns": tuple(turns)}

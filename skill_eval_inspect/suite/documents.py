@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.suite import bounds, json_syntax
-from skill_eval_inspect.suite.messages import located, printable, quoted
+from skill_eval_inspect.suite.messages import located, pasting_slip, printable, quoted
 from skill_eval_inspect.suite.syntax import Member, SyntaxFault
 
 SUFFIXES = (".json", ".yaml", ".yml")
@@ -48,8 +49,8 @@ def syntax_of(suffix: str) -> ModuleType:
 class Document:
     """Finds lines only when asked, since most values are never complained about."""
 
-    def __init__(self, file: Path, text: str, lines_before: int = 0) -> None:
-        self.file, self.text, self.lines_before = file, text, lines_before
+    def __init__(self, file: Path, text: str) -> None:
+        self.file, self.text = file, text
         self.syntax = syntax_of(file.suffix)
         self._members: dict[tuple[Key, ...], dict[Key, Member]] = {}
 
@@ -57,14 +58,16 @@ class Document:
         try:
             node = Node(self.syntax.parse(self.text), self)
         except SyntaxFault as fault:
-            raise InputError(f"{located(self.file, self.lines_before + fault.line)}: {printable(str(fault))}") from None
+            fix = fault.fix and (pasting_slip(self.text, fault.line) or fault.fix)
+            where = located(self.file, fault.line)
+            raise InputError(printable(f"{where}: {fault} {fix}".rstrip())) from None
         _require_plain(node.value, (), node)
         return node
 
     def line(self, path: tuple[Key, ...]) -> int:
         while path and path[-1] not in self._members_at(path[:-1]):
             path = path[:-1]
-        return self.lines_before + (self._members_at(path[:-1])[path[-1]].line if path else 1)
+        return self._members_at(path[:-1])[path[-1]].line if path else 1
 
     def losses(self) -> Iterator[str]:
         """Names whatever was written and then lost in parsing."""
@@ -73,12 +76,12 @@ class Document:
             seen: dict[Key, int] = {}
             for key, line, inside in self.syntax.members(self.text, pending.pop()):
                 if key in seen and key != "<<":
-                    where = located(self.file, self.lines_before + line)
+                    where = located(self.file, line)
                     yield f"{where}: {quoted(key)} is also on line {seen[key]}, and only the last is read. Merge them."
-                seen[key] = self.lines_before + line
+                seen[key] = line
                 pending.append(inside)
         for line in [] if self.syntax is json_syntax else self.syntax.cut_by_comments(self.text):
-            where = located(self.file, self.lines_before + line)
+            where = located(self.file, line)
             yield f'{where}: YAML drops the text from " #" on. Put the value in quotes, or a space after the "#".'
 
     @cached_property
@@ -206,7 +209,7 @@ def is_blank(value: object) -> bool:
 
 
 def snake_case(key: object) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", str(key).strip()).lower()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", unicodedata.normalize("NFKC", str(key)).strip()).lower()
 
 
 def _require_plain(value: object, path: tuple[Key, ...], root: Node) -> None:

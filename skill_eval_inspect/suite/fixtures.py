@@ -19,7 +19,9 @@ from skill_eval_inspect.suite.notes import Notes
 from skill_eval_inspect.suite.privacy import Privacy, is_env_file
 from skill_eval_inspect.suite.walking import Found, is_within, real, walk
 
+# Comparing paths is slow, and a suite may miss thousands.
 _MOST_SUGGESTIONS_TRIED = 2_000
+_MOST_SUGGESTIONS_MADE = 10
 
 
 class Unrunnable(Exception):
@@ -41,6 +43,7 @@ class FixtureFinder:
         self.privacy = Privacy(config)
         self._listed: dict[tuple[tuple[Path, ...], str, str | None], Listed] = {}
         self._nearby: dict[Path, list[str]] = {}
+        self._missed = 0
         suite = config.suite or config.folder
         home = real(suite if suite.is_dir() else suite.parent)
         # Only the command line can name a suite outside the repository, and that vouches for its folder.
@@ -78,7 +81,8 @@ class FixtureFinder:
         path = node.text().strip()
         if node.document.file.parent not in self._nearby:
             self._nearby[node.document.file.parent] = self._files_near(node.document.file.parent)
-        nearby = self._nearby[node.document.file.parent]
+        self._missed += 1
+        nearby = self._nearby[node.document.file.parent] if self._missed <= _MOST_SUGGESTIONS_MADE else []
         same_name = [other for other in nearby if posixpath.basename(other).lower() == posixpath.basename(path).lower()]
         meant = nearest(path, same_name, 0) or nearest(path, nearby, 0.85)
         fix = (f"Did you mean {quoted(meant)}?" if meant else "Add it, or correct the path.") + advice

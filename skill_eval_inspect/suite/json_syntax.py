@@ -28,7 +28,7 @@ def parse(text: str) -> Any:
     except json.JSONDecodeError as error:
         fixes = (fix for slip, fix in _SLIPS.items() if re.compile(slip).match(text, error.pos))
         fix = next(fixes, "Look for a missing comma, quote or bracket just before.")
-        raise SyntaxFault(f"not valid JSON at column {error.colno}: {error.msg}. {fix}", error.lineno) from None
+        raise SyntaxFault(f"not valid JSON at column {error.colno}: {error.msg}.", error.lineno, fix) from None
     except RecursionError:
         raise SyntaxFault(f"nested more than {bounds.NESTING} levels deep. Flatten it.") from None
     except ValueError:

@@ -49,3 +49,13 @@ def times(count: int) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def pasting_slip(text: str, line: int) -> str | None:
+    """The fix for a syntax error at or just after what copying from a chat or a web page leaves behind."""
+    near = text.split("\n")[max(0, line - 2) : line]
+    if any(written.lstrip().startswith("```") for written in near):
+        return "Remove the Markdown code fence (```) around the content."
+    if any("\u00a0" in written for written in near):
+        return "There is a no-break space (U+00A0) here or on the line above. Type an ordinary space."
+    return None

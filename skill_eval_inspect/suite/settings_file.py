@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.suite.config import CONFIG_FILE, Settings
 from skill_eval_inspect.suite.documents import read_text
-from skill_eval_inspect.suite.messages import line_at, located, nearest, printable, quoted
+from skill_eval_inspect.suite.messages import line_at, located, nearest, pasting_slip, printable, quoted
 
 _TABLES = ("skill_eval", "skill-eval")
 _FLAG_ONLY = {
@@ -65,9 +65,12 @@ def _table(path: Path, text: str) -> object:
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        line = re.search(r"at line (\d+)", str(error))
-        fix = "Text needs straight quotes, paths need forward slashes, and true and false are lower case."
-        raise InputError(f"{located(path, int(line[1]) if line else 1)}: not valid TOML: {error}. {fix}") from None
+        line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else text.count("\n") + 1
+        fix = (
+            pasting_slip(text, line)
+            or "Text needs straight quotes, paths need forward slashes, and true and false are lower case."
+        )
+        raise InputError(f"{located(path, line)}: not valid TOML: {error}. {fix}") from None
     tool = document.get("tool")
     in_tool = [tool[name] for name in _TABLES if name in tool] if isinstance(tool, dict) else []
     if path.name != CONFIG_FILE:

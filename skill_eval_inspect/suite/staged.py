@@ -20,7 +20,7 @@ from skill_eval_inspect.suite.skill import Skill, Subject
 from skill_eval_inspect.suite.suite_reader import read_suite
 from skill_eval_inspect.suite.walking import is_within, real, walk
 
-_NEVER_STAGED = re.compile(r"\.git|\.env(\..*)?|node_modules|\.venv|PERFORMANCE\.md")
+_NEVER_STAGED = re.compile(r"\.git|\.env(\..*)?|node_modules|\.venv|PERFORMANCE\.md|skill-eval\.toml")
 _SKILL_FOLDERS = ("scripts/", "references/", "reference/", "assets/", "templates/")
 
 
@@ -31,6 +31,7 @@ def staged_files(config: Config, skill: Skill, suite: Suite | None = None) -> tu
     """
     suite, privacy = _suite(config, suite), Privacy(config)
     folder, entry = real(skill.folder), str(real(skill.file))
+    current = config.skill_file.parent
     # An old version of the skill is checked out elsewhere, and is held to its own folder.
     boundary = config.repository if folder.is_relative_to(config.repository) else folder
     theirs = {str(path) for path in _suite_files(skill, suite)}
@@ -48,6 +49,9 @@ def staged_files(config: Config, skill: Skill, suite: Suite | None = None) -> tu
         if _NEVER_STAGED.fullmatch(name) or relative == f"{skill.name}-workspace" or path in theirs:
             return True
         if not enclosed and (privacy.covers(path) or is_within(path, folder / layout.EVALS)):
+            return True
+        # An old version keeps its suite and results where the current one does.
+        if folder != current and privacy.forbids(str(current / relative)):
             return True
         return any(matching(glob, [relative]) for glob in excluded)
 

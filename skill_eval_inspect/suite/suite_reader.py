@@ -101,7 +101,7 @@ def _entries(cases: Node) -> list[tuple[Node, str | None]]:
 def _score(fields: Fields, notes: Notes) -> float | None:
     if not (node := fields.first("baseline_score")):
         return None
-    if written := re.fullmatch(r"(\d*\.?\d+) ?(%?)", node.prose().strip()):
+    if written := re.fullmatch(r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?(%?)", node.prose().strip()):
         score = float(written[1]) / (100 if written[2] else 1)
         if score <= 1:
             return score
@@ -113,7 +113,7 @@ def _day(fields: Fields, notes: Notes) -> date | None:
     if not (node := fields.first("last_validated")):
         return None
     try:
-        return date.fromisoformat(node.prose().strip()[:10])
+        return date.fromisoformat(node.prose().strip()[:10].replace("/", "-"))
     except ValueError:
         notes.warn(node.say("is not used. Write the date as YYYY-MM-DD."))
         return None

@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 
 class SyntaxFault(Exception):
-    def __init__(self, message: str, line: int = 1) -> None:
+    def __init__(self, message: str, line: int = 1, fix: str = "") -> None:
         super().__init__(message)
-        self.line = line
+        self.line, self.fix = line, fix
 
 
 class SpelledFloat(float):

@@ -40,7 +40,7 @@ def parse(text: str) -> Any:
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, [error.context, error.problem]))
         fix = 'Indent with spaces, and put quotes around text that holds ": " or starts with punctuation.'
-        raise SyntaxFault(f"not valid YAML: {cause}. {fix}", mark.line + 1 if mark else 1) from None
+        raise SyntaxFault(f"not valid YAML: {cause}.", mark.line + 1 if mark else 1, fix) from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError, RecursionError) as error:
         # PyYAML lets a constructor's own exception through, as for `!!int x`.
         raise SyntaxFault(f"not valid YAML: {str(error).partition(chr(10))[0]}.") from None

@@ -21,6 +21,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
     [
         ("evals.json", '{\n"evals": [1,]}', ":2: not valid JSON at column 13"),
         ("evals.json", '{\n// mine\n"evals": []}', "JSON has no comments"),
+        ("evals.json", "```json\n[]\n```", "Remove the Markdown code fence"),
+        ("evals.yaml", "name:\u00a0a\nevals: []", "no-break space"),
         ("evals.json", "", "the file is empty"),
         ("evals.json", '{"evals": []}', "holds no cases"),
         ("evals.json", b'[\n"caf\xe9"]', ":2: not UTF-8"),

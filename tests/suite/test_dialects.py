@@ -77,6 +77,12 @@ def test_another_name_for_a_check_is_that_check(author):
     ]
 
 
+def test_an_unknown_check_goes_to_the_grader_as_written_with_a_warning(author):
+    suite = author.cases({"assertions": [{"type": "max_words", "value": 9, "negate": True}]}).suite()
+    assert labels(suite.cases[0]) == ['Must not: {"type": "max_words", "value": 9}']
+    assert "no check that we know" in suite.problems[0].message
+
+
 def test_the_expected_output_is_graded_only_when_nothing_else_is_asked_for(author):
     assert labels(author.case(expected_output="Notes", assertions=["A"])) == ["A"]
     assert labels(author.case(expected_output="Notes", must_not=["B"])) == ["Notes", "Must not: B"]

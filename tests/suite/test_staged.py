@@ -2,6 +2,7 @@ import pytest
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.suite.loading import load_subject
+from skill_eval_inspect.suite.skill import read_skill
 from skill_eval_inspect.suite.staged import private_paths, skill_paths, staged_files
 
 
@@ -33,6 +34,13 @@ def test_only_the_skill_itself_is_staged(author):
 
 def test_a_case_that_sweeps_up_the_whole_skill_takes_nothing_from_it(author):
     assert staged(author.write({"guide.md": ""}).cases({"files": ["."]})) == ["SKILL.md", "guide.md"]
+
+
+def test_an_old_version_elsewhere_leaves_out_its_suite_too(author):
+    files = {"SKILL.md": "Old.", "tests/suite.json": "[]", "skill-eval.toml": "suite = 'tests/suite.json'", "a.md": ""}
+    author.write(files | {f"evals/workspace/old/{name}": text for name, text in files.items()})
+    old = read_skill(author.folder / "evals/workspace/old/SKILL.md")
+    assert [file.to for file in staged_files(author.config(), old)] == ["SKILL.md", "a.md"]
 
 
 def test_links_are_followed_inside_the_repository_but_not_into_the_suite(author):

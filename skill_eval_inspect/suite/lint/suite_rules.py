@@ -42,7 +42,7 @@ def doubtful_assertions(suite: Suite, subject: Subject, config: Config) -> Itera
         if not case.assertions and not case.blocked:
             yield warning(f"{case.place}: asserts nothing, so it runs for review and stays out of the rates.")
         claims = [claim for claim in case.assertions if isinstance(claim, Claim) and claim.text != case.expected_output]
-        if compound := [claim.text for claim in claims if _COMPOUND.search(claim.text)]:
+        if compound := [claim.text for claim in claims if "\n" not in claim.text and _COMPOUND.search(claim.text)]:
             yield warning(
                 f"{case.place}: compound assertion {listing(map(quoted, compound), 1)}. "
                 "Half right scores as wrong: write one claim in each."
