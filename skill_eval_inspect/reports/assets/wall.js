@@ -1,0 +1,104 @@
+// The wall arrives as HTML. This adds the evidence, the keyboard and the filters.
+
+const wall = document.querySelector(".wall");
+const panels = [...wall.children];
+const marksOf = (parent) => [...parent.querySelectorAll("button.mark")];
+const openMark = () => wall.querySelector('.mark[aria-expanded="true"]');
+
+function behind(mark) {
+  const position = Number(mark.closest("[data-case]").dataset.case);
+  const run = data.cases[position].runs[mark.parentElement.cellIndex - 1];
+  return { position, run, verdict: mark.value ? run.verdicts[mark.value] : null };
+}
+
+function closeEvidence() {
+  byId("evidence")?.remove();
+  openMark()?.removeAttribute("aria-expanded");
+}
+
+function showEvidence(mark) {
+  closeEvidence();
+  const { position, run, verdict } = behind(mark);
+  const toOutputs = button("See the outputs", () => {
+    showCase(position, run.epoch);
+    byId("outputs").focus({ preventScroll: true });
+    byId("outputs").scrollIntoView();
+  });
+  const how = verdict ? `${mark.ariaLabel} (${verdict.by})` : mark.ariaLabel;
+  const text = verdict ? verdict.evidence || "No evidence was given." : run.problem || "This run was not judged on it.";
+  const card = make(
+    "div.card",
+    make("p.quiet.small", `Epoch ${run.epoch}, ${data.arms[run.arm]}: ${how}`),
+    make("p.evidence", text),
+    make("div.tools", verdict && verdictButtons(run, verdict), toOutputs),
+  );
+  const row = mark.closest("tr");
+  card.role = "status";
+  row.after(Object.assign(make("tr", Object.assign(make("td", card), { colSpan: row.cells.length })), { id: "evidence" }));
+  mark.setAttribute("aria-expanded", true);
+}
+
+/** A case is one stop for the Tab key, however many marks it has. */
+function focusMark(mark) {
+  for (const other of marksOf(mark.closest("table"))) other.tabIndex = other === mark ? 0 : -1;
+  mark.focus();
+}
+
+wall.addEventListener("click", ({ target }) => {
+  if (!target.matches("button.mark")) return;
+  focusMark(target);
+  if (target === openMark()) closeEvidence();
+  else showEvidence(target);
+});
+
+wall.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && openMark()) {
+    focusMark(openMark());
+    closeEvidence();
+  }
+  const step = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] }[event.key];
+  if (!step || event.altKey || event.metaKey || !event.target.matches("button.mark")) return;
+  event.preventDefault();
+  const rows = [...event.target.closest("tbody").rows].map(marksOf).filter((marks) => marks.length);
+  const row = rows.findIndex((marks) => marks.includes(event.target));
+  const next = rows[row + step[0]]?.[rows[row].indexOf(event.target) + step[1]];
+  if (!next) return;
+  focusMark(next);
+  if (openMark()) showEvidence(next);
+});
+
+function markReviewed() {
+  const reviewed = new Set(writtenReviews().map(({ run_id }) => run_id));
+  for (const mark of wall.querySelectorAll("[data-review]")) delete mark.dataset.review;
+  panels.forEach((panel, position) => {
+    if (!data.cases[position].runs.some((run) => namesOf(run).some((name) => reviewed.has(name)))) return;
+    for (const mark of marksOf(panel)) {
+      const { run, verdict } = behind(mark);
+      const mine = verdict ? reviewOf(run).verdicts.get(verdict.text) : undefined;
+      if (mine !== undefined) mark.dataset.review = mine === verdict.passed ? "confirmed" : "corrected";
+    }
+  });
+}
+
+function filterWall() {
+  const [words, only] = [byId("search").value.trim().toLowerCase(), byId("only").value];
+  for (const panel of panels) {
+    const text = [...panel.querySelectorAll(".name, tbody th")].map((each) => each.textContent).join("\n");
+    panel.hidden = Boolean(only && !(only in panel.dataset)) || !text.toLowerCase().includes(words);
+  }
+  byId("shown").textContent = `${panels.filter((panel) => !panel.hidden).length} of ${panels.length} cases`;
+}
+
+function revealCase(hash) {
+  const panel = /^#case-\d+$/.test(hash) && byId(hash.slice(1));
+  if (!panel) return;
+  Object.assign(panel, { hidden: false, open: true });
+  showCase(Number(panel.dataset.case));
+}
+
+for (const panel of panels) panel.querySelector("button.mark")?.setAttribute("tabindex", 0);
+for (const id of ["search", "only"]) byId(id)?.addEventListener("input", filterWall);
+document.addEventListener("click", ({ target }) => revealCase(target.closest("a")?.getAttribute("href")));
+document.addEventListener("reviewed", markReviewed);
+markReviewed();
+revealCase(location.hash);

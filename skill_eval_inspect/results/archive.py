@@ -1,0 +1,148 @@
+"""Moves old iterations into `archived-iterations/`, and opens them again."""
+
+import fcntl
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import structlog
+
+from skill_eval_inspect.atomic import new_folder, write_atomically
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.results.aggregate import aggregate
+from skill_eval_inspect.results.archive_index import write_index
+from skill_eval_inspect.results.archive_notable import write_notable
+from skill_eval_inspect.results.archive_packing import ZIP, Stamps, pack, unpack
+from skill_eval_inspect.results.benchmark import Benchmark
+from skill_eval_inspect.results.history import (
+    Summary,
+    archived_folder,
+    earlier_numbers,
+    read_summary,
+    visible_folder,
+)
+from skill_eval_inspect.results.iteration import InUseError, Iteration
+from skill_eval_inspect.results.records import read_model
+from skill_eval_inspect.results.workspace import ARCHIVE, Workspace
+
+__all__ = ["opened", "rotate", "visible_folder"]
+
+
+def rotate(workspace: Workspace, keep: int) -> list[int]:
+    """Archives all but the newest `keep` iterations, and returns the numbers of those that it moved.
+
+    One that is in use, is another tool's, or cannot be packed stays where it is.
+    """
+    if not _due(workspace, keep) and not any((workspace.folder / ARCHIVE).glob(f"iteration-*/{ZIP}")):
+        return []
+    moved = []
+    with _changing_the_archive(workspace):
+        for number in _due(workspace, keep):
+            try:
+                _move(workspace, number)
+                moved.append(number)
+            except InUseError:
+                continue
+            except (OSError, UnicodeError, InputError) as error:
+                structlog.get_logger().warning("Could not archive an iteration", iteration=number, reason=str(error))
+    return moved
+
+
+@contextmanager
+def opened(workspace: Workspace, number: int, *, write: bool = False) -> Iterator[Iteration]:
+    """Yields a live iteration as it is, and an archived one unpacked into a temporary folder.
+
+    With `write`, what the block changed is packed back, unless it raises.
+    """
+    live, archive = workspace.at(workspace.find(number)), archived_folder(workspace, number)
+    if live.folder.is_dir():
+        yield live
+        return
+    if not (archive / ZIP).is_file():
+        raise InputError(f"{archive} has no {ZIP}, so its runs cannot be read. Another tool may have archived it.")
+    with (
+        Iteration(archive).locked() if write else suppress(),
+        tempfile.TemporaryDirectory(prefix="skill-eval-") as temporary,
+    ):
+        iteration = Iteration(Path(temporary) / archive.name)
+        unpacked = unpack(archive, iteration.folder)
+        yield iteration
+        if write:
+            with _changing_the_archive(workspace):
+                _fill(archive, iteration, workspace, number, unpacked)
+
+
+def _due(workspace: Workspace, keep: int) -> list[int]:
+    old = workspace.live()[: -max(keep, 1)]
+    return [it.number for it in old if it.number is not None and it.ours and not it.folder.is_symlink()]
+
+
+@contextmanager
+def _changing_the_archive(workspace: Workspace) -> Iterator[None]:
+    """Waits for any other command that is, and ends by tidying up after this one or one that crashed."""
+    root = workspace.folder / ARCHIVE
+    root.mkdir(exist_ok=True)
+    with (root / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        _remove_drafts(root)
+        yield
+        _remove_drafts(root)
+        write_index(root, _summaries(workspace))
+
+
+def _remove_drafts(root: Path) -> None:
+    for draft in root.glob(".draft-*"):
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _move(workspace: Workspace, number: int) -> None:
+    """The live folder goes, in one step, only once the archive is whole. While both exist, the live one counts."""
+    iteration, archive = workspace.at(number), archived_folder(workspace, number)
+    with iteration.locked():
+        if not archive.exists():
+            with new_folder(archive) as draft:
+                _fill(draft, iteration, workspace, number)
+        elif _is_archive_of(archive, iteration):
+            _fill(archive, iteration, workspace, number)
+        else:
+            raise InputError(f"{archive} holds a different iteration. Move one of the two away.")
+        iteration.folder.rename(archive.with_name(f".draft-moved-{number}"))
+
+
+def _is_archive_of(archive: Path, iteration: Iteration) -> bool:
+    summary = read_summary(archive)
+    return summary is not None and summary.timestamp in (None, iteration.manifest().metadata.timestamp)
+
+
+def _fill(archive: Path, source: Iteration, workspace: Workspace, number: int, unpacked: Stamps | None = None) -> None:
+    archives = _summaries(workspace)
+    pack(
+        source.folder,
+        archive,
+        neighbours=[archived_folder(workspace, s.iteration) for s in archives],
+        unpacked=unpacked,
+    )
+    if (benchmark := _stored_benchmark(source.folder)) is None:
+        try:
+            benchmark = aggregate(*source.read())  # Its command was killed before it could report.
+        except InputError:
+            Summary(iteration=number).write(archive)
+            return
+        write_atomically(archive / "benchmark.json", benchmark.model_dump_json(indent=2))
+    earlier = (_stored_benchmark(visible_folder(workspace, n)) for n in reversed(earlier_numbers(workspace, number)))
+    others = [summary for summary in archives if summary.iteration != number]
+    notable = write_notable(source.folder, archive, number, benchmark, next(filter(None, earlier), None), others)
+    Summary.of(number, benchmark).model_copy(update={"notable": notable}).write(archive)
+
+
+def _stored_benchmark(folder: Path) -> Benchmark | None:
+    with suppress(InputError):
+        return read_model(Benchmark, folder / "benchmark.json")
+    return None
+
+
+def _summaries(workspace: Workspace) -> list[Summary]:
+    folders = {number: archived_folder(workspace, number) for number in workspace.numbers()}
+    return [read_summary(folder) or Summary(iteration=n) for n, folder in folders.items() if (folder / ZIP).is_file()]

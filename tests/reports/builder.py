@@ -1,0 +1,140 @@
+"""Builds iterations and trigger results of invented figures, with no model and no sandbox."""
+
+from dataclasses import dataclass, field
+
+from skill_eval_inspect.results.manifest import Manifest, Metadata, PlannedCase
+from skill_eval_inspect.results.records import RunRecord, Usage
+from skill_eval_inspect.results.triggers import (
+    Candidate,
+    Confirmation,
+    QueryResult,
+    Round,
+    Scores,
+    TriggerResult,
+    TuneResult,
+)
+from skill_eval_inspect.scoring.grading import Expectation, Grading
+from skill_eval_inspect.scoring.snapshot import TREE, File, Remains, Snapshot
+from skill_eval_inspect.suite.config import Gates
+
+HOSTILE = (
+    '</script><script>window.hacked=1</script><img src=x onerror="window.hacked=1"> <!-- | `tick` **bold** '
+    "@octocat #12 [link](https://example.invalid) ]]> &amp; \x00\x1b[31m \u202e end"
+)
+
+
+@dataclass
+class Run:
+    marks: str = ""
+    """A letter for each assertion: P passed, F failed, ? undecided."""
+    error: str | None = None
+    answer: str = "Done."
+    evidence: str | None = None
+    fixtures: dict = field(default_factory=dict)
+    files: dict = field(default_factory=dict)
+    """What the agent wrote; None deletes a fixture."""
+
+
+def build(iteration, cases, *, baseline="without_skill", assertions=None, gates=None, stopped=None, **metadata):
+    """`cases` maps a name to its runs in one or two arms: lists of `Run`, of marks, or of None for one not run."""
+    arms = ("with_skill", baseline)[: len(next(iter(cases.values())))]
+    planned = [
+        PlannedCase(id=n, name=name, slug=f"eval-{n}", prompt=f"Please do {name}.") for n, name in enumerate(cases, 1)
+    ]
+    described = {
+        "skill_name": "demo",
+        "executor_model": "mock/large",
+        "timestamp": f"2026-03-{(iteration.number or 1) % 28 + 1:02}T10:00:00Z",
+        "runs_per_configuration": max(len(runs) for by_arm in cases.values() for runs in by_arm),
+        "iteration": iteration.number,
+        "arms": arms,
+    }
+    iteration.write_manifest(
+        Manifest(metadata=Metadata(**described | metadata), cases=planned, gates=gates or Gates(), stopped=stopped)
+    )
+    for case, by_arm in zip(planned, cases.values(), strict=True):
+        for arm, runs in zip(arms, by_arm, strict=True):
+            for epoch, run in enumerate(runs, 1):
+                if run is not None:
+                    _add(iteration, case, arm, epoch, Run(run) if isinstance(run, str) else run, assertions)
+    return iteration
+
+
+def _add(iteration, case, arm, epoch, run, assertions):
+    expectations = [
+        Expectation(
+            text=assertions[n] if assertions else f"assertion {n + 1}",
+            passed={"P": True, "F": False, "?": None}[mark],
+            evidence=run.evidence or f"evidence {n + 1} of {case.slug}/{arm}/run-{epoch}",
+        )
+        for n, mark in enumerate(run.marks)
+    ]
+    size = 2 if arm == "with_skill" else 1
+    record = RunRecord(
+        case_id=case.id,
+        arm=arm,
+        epoch=epoch,
+        error=run.error,
+        grading=Grading(expectations=expectations),
+        seconds=10.0 * size,
+        usage={"agent": Usage(calls=1, tokens=1000 * size, cost_usd=0.01 * size)},
+    )
+    start = iteration.store.add(TREE.dump_json(_stored(iteration, run.fixtures)))
+    snapshot = Snapshot(answer=run.answer, start=start, changes=_stored(iteration, run.files))
+    iteration.add_run(case.slug, record, None if run.error else Remains(snapshot, iteration.store), "response.md")
+
+
+def _stored(iteration, files):
+    contents = {path: text.encode() if isinstance(text, str) else text for path, text in files.items()}
+    return {path: None if c is None else File(iteration.store.add(c), len(c)) for path, c in contents.items()}
+
+
+def _scores(rate):
+    rates = dict.fromkeys(("sensitivity", "specificity", "balanced"), rate)
+    interval = None if rate is None else (max(rate - 0.2, 0), min(rate + 0.2, 1))
+    return Scores(**rates, **{f"{name}_ci95": interval for name in rates}, queries=4)
+
+
+def _measured(description, fired, rate):
+    """`fired` maps a prompt to how many of its three probes fired, or None if all crashed. "Not ..." should not."""
+    queries = [
+        QueryResult(
+            prompt=prompt,
+            should_trigger=not prompt.startswith("Not"),
+            split=("tune", "holdout")[n % 2],
+            fired=count or 0,
+            probes=3,
+            errors=3 if count is None else 0,
+        )
+        for n, (prompt, count) in enumerate(fired.items())
+    ]
+    return {"description": description, "queries": queries} | dict.fromkeys(
+        ("overall", "tune", "holdout"), _scores(rate)
+    )
+
+
+_OUTCOME = {"skill_name": "demo", "model": "mock/small", "agent": "builtin", "timestamp": "2026-03-01", "epochs": 3}
+
+
+def triggered(fired, rate=0.75, description="Writes release notes."):
+    return TriggerResult(**_OUTCOME, **_measured(description, fired, rate), complete=rate is not None)
+
+
+def tuned(rounds):
+    """`rounds` maps each description, from the original to the winner, to what fired."""
+    original, *_, winner = rounds
+    return TuneResult(
+        **_OUTCOME,
+        complete=True,
+        original=original,
+        description=winner,
+        improved=True,
+        reason="The last round scored best on holdout, and fresh probes confirmed it.",
+        confirmation=Confirmation(
+            split="test", original=_scores(0.5), winner=_scores(0.9), p_value=0.02, optimistic=False
+        ),
+        rounds=[
+            Round(number=n, candidates=[Candidate(**_measured(text, fired, 0.5 + n / 10))])
+            for n, (text, fired) in enumerate(rounds.items())
+        ],
+    )
