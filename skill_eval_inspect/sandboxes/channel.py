@@ -154,8 +154,8 @@ class Channel:
                         break
                     (self._on_reply if stream == 1 else self._on_notice)(bytes(frames[_FRAME.size : end]))
                     del frames[:end]
-        for future in [*self._jobs.values(), *([self._reply.done] if self._reply else [])]:
-            if not future.done():
+        for future in (*self._jobs.values(), self._reply.done if self._reply else None):
+            if future and not future.done():
                 future.set_exception(_lost())
 
     async def _read(self) -> bytes:

@@ -135,7 +135,7 @@ def _bytes_written(container: str) -> int:
 
 async def _kill_all(container: str) -> None:
     api = engine.client()
-    await _engine_call(lambda: api.exec_start(api.exec_create(container, ["sh", "-c", "kill -9 -1"])))
+    await _engine_call(lambda: api.exec_start(api.exec_create(container, ["sh", "-c", "kill -9 -1"])["Id"]))
 
 
 async def _engine_call(call: Callable[[], T]) -> T:

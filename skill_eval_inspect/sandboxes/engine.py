@@ -13,6 +13,7 @@ from typing import Any
 
 import docker
 from docker.errors import APIError, DockerException, NotFound
+from docker.utils import kwargs_from_env
 from requests import RequestException
 
 from skill_eval_inspect.errors import PrerequisiteError
@@ -38,7 +39,7 @@ def client() -> docker.APIClient:
 @cache
 def _connect(host: str | None, context_name: str | None) -> docker.APIClient:
     try:
-        where: dict[str, Any] = docker.utils.kwargs_from_env()
+        where: dict[str, Any] = kwargs_from_env()
         if not host:
             context = docker.ContextAPI.get_context(context_name)
             if context is None:

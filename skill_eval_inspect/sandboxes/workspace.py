@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from inspect_ai.util import OutputLimitExceededError, SandboxEnvironment
 
+from skill_eval_inspect.clipping import clip
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, WORKSPACE
 from skill_eval_inspect.sandboxes.store import Store
@@ -30,6 +31,11 @@ class Output:
     exit_code: int | None
     """None when the command was cut short, as `text` then explains."""
     text: str
+
+    def shown(self, size: int) -> str:
+        """For a model to read."""
+        status = f"\n[Exit code {self.exit_code}.]" if self.exit_code else ""
+        return clip(self.text, size) + status
 
 
 Listing = dict[str, Listed]

@@ -9,11 +9,11 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Co
 from pydantic import BaseModel
 
 from skill_eval_inspect.calls import Generate, ask_for
+from skill_eval_inspect.clipping import clip
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.scoring.exhibits import Exhibits, Page
 from skill_eval_inspect.scoring.grading import Judgement
 from skill_eval_inspect.scoring.snapshot import Remains
-from skill_eval_inspect.scoring.story import clip
 from skill_eval_inspect.suite.cases import Case
 from skill_eval_inspect.suite.checks import matching
 
@@ -87,7 +87,7 @@ class Grader:
 
     async def _ask(self, numbers: list[int], page: Page) -> dict[int, _Ruling]:
         blocks = self._record() | {f"file {heading}": text for heading, text in page.texts.items()}
-        shown = _plain("\n".join(f"{heading}\n{text}" for heading, text in blocks.items()))
+        shown = _plain("\n".join(blocks.values()))
 
         def objection(reply: _Reply) -> str | None:
             if sorted(ruling.id for ruling in reply.verdicts) != numbers:
@@ -122,14 +122,15 @@ class Grader:
 
     def _record(self) -> dict[str, str]:
         run, snapshot = self._run, self._run.snapshot
+        answer = run.answer if snapshot.blind_answer is None else snapshot.blind_answer
         blocks = {
             "conversation and tool calls": clip("\n\n".join(snapshot.story), 60_000) or "(none)",
-            "final answer": clip(run.answer, 200_000) or "(none)",
+            "final answer": clip(answer, 200_000) or "(none)",
         }
         if self._exhibits is None:
             return blocks
         names = {path.rpartition("/")[2] for path in [*run.paths, *run.changes]}
-        absent = [name for name in dict.fromkeys(_FILE_NAME.findall(run.answer)) if name.split("/")[-1] not in names]
+        absent = [name for name in dict.fromkeys(_FILE_NAME.findall(answer)) if name.split("/")[-1] not in names]
         lists = {
             "files that the agent created, changed or deleted": [f"{how}: {path}" for path, how in run.changes.items()],
             "names in the answer that are not files in the workspace": absent,

@@ -27,34 +27,34 @@ class Judge:
 
     @property
     def grader_key(self) -> str:
-        asked = self.case.baseline_prompt or self.case.prompt, self.case.expected_output, self._claims
+        asked = self.case.baseline_prompt or self.case.prompt, self.case.expected_output, self.claims
         return fingerprint(PROMPT, asked, self.grader_model, self.votes, self.shows_files)
 
     @property
-    def _claims(self) -> list[str]:
+    def claims(self) -> list[str]:
         return [assertion.label for assertion in self.case.assertions if isinstance(assertion, Claim)]
 
     async def grade(self, run: Remains, generate: Generate, earlier: Grading | None = None) -> Grading:
         """The grader's `earlier` verdicts are kept if it would be asked the same again."""
-        if earlier and earlier.grader_key == self.grader_key and earlier.pass_rate is not None:
-            rulings = [Judgement(e.passed, e.evidence, e.votes) for e in earlier.expectations if e.by == "grader"]
-            unseen = earlier.unseen
-        else:
+        earlier = earlier or Grading()
+        rulings = [Judgement(e.passed, e.evidence, e.votes) for e in earlier.expectations if e.by == "grader"]
+        unseen = earlier.unseen
+        if earlier.grader_key != self.grader_key or any(ruling.passed is None for ruling in rulings):
             rulings, unseen = await self._vote(run, generate)
         expectations = await to_thread.run_sync(self._expectations, run, rulings)
         return Grading(expectations=expectations, unseen=unseen, grader_key=self.grader_key)
 
     async def _vote(self, run: Remains, generate: Generate) -> tuple[list[Judgement], tuple[str, ...]]:
-        if not self._claims:
+        if not self.claims:
             return [], ()
-        graders = [Grader(generate, self.case, self._claims, run, files=self.shows_files) for _ in range(self.votes)]
+        graders = [Grader(generate, self.case, self.claims, run, files=self.shows_files) for _ in range(self.votes)]
 
         async def ballot(grader: Grader) -> list[Judgement]:
             try:
                 return await grader.judge()
             except Exception as error:
                 # Raising would have Inspect run the agent again, when only the grading is lost.
-                return [Judgement(None, f"Not graded: {brief(error)}")] * len(self._claims)
+                return [Judgement(None, f"Not graded: {brief(error)}")] * len(self.claims)
 
         ballots = await collect(*map(ballot, graders))
         return [_majority(votes) for votes in zip(*ballots, strict=True)], tuple(graders[0].unseen)

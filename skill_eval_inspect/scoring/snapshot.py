@@ -44,6 +44,8 @@ class Snapshot(Frozen):
     tool_calls: tuple[ToolCall, ...] = ()
     story: tuple[str, ...] = ()
     """The conversation and tool calls as the grader sees them, with no trace of the skill."""
+    blind_answer: str | None = None
+    """The answer less the skill's paths, where it has any."""
     start: str
     """The digest, in the store, of the tree that the agent was given."""
     changes: dict[str, File | None] = {}

@@ -1,0 +1,60 @@
+"""All that an agent is given. It holds no assertion and no expected output, so none can reach the agent."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+
+from skill_eval_inspect.calls import Generate
+from skill_eval_inspect.sandboxes.workspace import Workspace
+from skill_eval_inspect.suite.cases import SimulatedUser
+from skill_eval_inspect.suite.config import AgentName, Artifact, Delivery, ToolName
+from skill_eval_inspect.suite.skill import Skill
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment:
+    agent: AgentName
+    prompt: str
+    delivery: Delivery
+    skills: tuple[Skill, ...] = ()
+    """Those under test; none in the baseline."""
+    others: tuple[Skill, ...] = ()
+    """Companions and neighbours, which are only ever offered."""
+    tools: tuple[ToolName, ...]
+    skill_tool: bool
+    """Whether the built-in agent has the `skill` tool, which both arms have or lack together."""
+    registry_tools: tuple[str, ...] = ()
+    artifact: Artifact = field(default_factory=Artifact)
+    system: str | None = None
+    """Replaces our system prompt."""
+    case_system: str | None = None
+    fixtures: tuple[str, ...] = ()
+    inline: Mapping[str, str] = field(default_factory=dict)
+    """The text of the fixtures that go into the prompt itself."""
+    turns: tuple[str, ...] = ()
+    user: SimulatedUser | None = None
+    command_seconds: int
+
+    @property
+    def installed(self) -> tuple[Skill, ...]:
+        return (*self.skills, *self.others)
+
+    @property
+    def preloaded(self) -> tuple[Skill, ...]:
+        return self.skills if self.delivery in ("loaded", "agents-md") else ()
+
+    @property
+    def offered(self) -> list[Skill]:
+        """Those that the agent may load, by name so that their order favours none."""
+        waiting = (skill for skill in self.installed if skill not in self.preloaded and skill.model_invocable)
+        return sorted(waiting, key=lambda skill: skill.name)
+
+
+@dataclass(frozen=True)
+class Session:
+    """An assignment under way."""
+
+    assignment: Assignment
+    workspace: Workspace
+    ready: Callable[[], Awaitable[None]]
+    """Returns once the files are staged. Await it before touching the workspace."""
+    generate: Generate

@@ -1,0 +1,61 @@
+"""Runs an agent through its task, and through whatever the user says after it."""
+
+from typing import Protocol
+
+from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
+from inspect_ai.util import suspend_limits
+from pydantic import BaseModel
+
+from skill_eval_inspect.agents.assignment import Session
+from skill_eval_inspect.agents.briefing import opening, render
+from skill_eval_inspect.agents.builtin import BuiltinAgent, limit_reached
+from skill_eval_inspect.agents.transcript import steps
+from skill_eval_inspect.calls import ask_for
+from skill_eval_inspect.errors import DiskLimitError
+
+
+class Agent(Protocol):
+    async def work(self, messages: list[ChatMessage]) -> None: ...
+
+
+class _UserReply(BaseModel):
+    agent_is_waiting: bool
+    message: str
+
+
+async def converse(session: Session, messages: list[ChatMessage]) -> None:
+    """Fills `messages` as it goes, so that they are there even when a limit ends the run."""
+    assignment, agent = session.assignment, _agent(session)
+    try:
+        messages[:] = await opening(session)
+        await agent.work(messages)
+        for turn in assignment.turns:
+            messages.append(ChatMessageUser(content=turn))
+            await agent.work(messages)
+        for _ in range(assignment.user.max_turns if assignment.user else 0):
+            if not (reply := await _users_reply(session, messages)):
+                break
+            messages.append(ChatMessageUser(content=reply))
+            await agent.work(messages)
+    except DiskLimitError:
+        raise limit_reached("disk") from None
+
+
+def _agent(session: Session) -> Agent:
+    if session.assignment.agent == "builtin":
+        return BuiltinAgent(session)
+    from skill_eval_inspect.agents.real import RealAgent
+
+    return RealAgent(session)
+
+
+async def _users_reply(session: Session, messages: list[ChatMessage]) -> str | None:
+    assignment = session.assignment
+    spoken = [("user", assignment.prompt), *(step for step in steps(messages) if isinstance(step, tuple))]
+    prompt: list[ChatMessage] = [
+        ChatMessageSystem(content=render("user.md", facts=assignment.user and assignment.user.facts)),
+        ChatMessageUser(content="\n\n".join(f"{speaker}: {text}" for speaker, text in spoken)),
+    ]
+    with suspend_limits():
+        reply = await ask_for(_UserReply, session.generate, "user", prompt)
+    return reply.message if reply.agent_is_waiting else None

@@ -1,0 +1,64 @@
+"""Reads a conversation in the same terms whichever agent had it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from inspect_ai.model import ChatMessage, ChatMessageTool
+from inspect_ai.tool import ToolCall as ModelToolCall
+
+from skill_eval_inspect.scoring.story import Step
+from skill_eval_inspect.suite.config import Artifact
+from skill_eval_inspect.suite.finished import ToolCall
+from skill_eval_inspect.suite.tools import canonical_tool
+
+_READS = re.compile(r"\b(cat|head|tail|less|more|sed|awk|nl|bat|grep|rg|open|read\w*)\b", re.IGNORECASE)
+
+
+def steps(messages: Sequence[ChatMessage]) -> Iterator[Step]:
+    """All that followed the task. A user's message counts only as a reply: agents also put loaded skills in one."""
+    results = {message.tool_call_id: message for message in messages if isinstance(message, ChatMessageTool)}
+    awaiting_user = False
+    for message in messages:
+        if message.role == "assistant":
+            if message.text.strip():
+                yield "agent", message.text
+            yield from (tool_call(call, results.get(call.id)) for call in message.tool_calls or ())
+            awaiting_user = not message.tool_calls
+        elif message.role == "user" and awaiting_user:
+            yield "user", message.text
+            awaiting_user = False
+
+
+def tool_call(call: ModelToolCall, result: ChatMessageTool | None = None) -> ToolCall:
+    return ToolCall(
+        tool=canonical_tool(call.function.rpartition("__")[2]),
+        input=json.dumps(call.arguments, ensure_ascii=False),
+        output="" if result is None else result.error.message if result.error else result.text,
+        failed=bool(result and result.error),
+    )
+
+
+def answer(told: Sequence[Step], artifact: Artifact) -> str:
+    """What the agent handed in, or else said last."""
+    for step in reversed(told):
+        if artifact.mode == "tool" and isinstance(step, ToolCall) and step.tool == artifact.tool_name:
+            return str(json.loads(step.input).get("content", ""))
+        if artifact.mode != "tool" and isinstance(step, tuple) and step[0] == "agent":
+            return step[1]
+    return ""
+
+
+def skill_loaded_by(call: ToolCall, names: Iterable[str]) -> str | None:
+    """The skill that this call loads or whose SKILL.md it reads. The model's words never count."""
+    if call.failed:
+        return None
+    if call.tool == "skill":
+        arguments = json.loads(call.input)
+        asked = str(arguments.get("skill") or arguments.get("name") or "").lstrip("/").rpartition(":")[2]
+        return asked if asked in names else None
+    if "SKILL.md" not in call.input or call.tool in ("write_file", "edit_file", "list_files"):
+        return None
+    if call.tool != "read_file" and not _READS.search(call.input):
+        return None
+    return next((name for name in names if re.search(rf"skills/({re.escape(name)}|\*)(?![\w.-])", call.input)), None)
