@@ -48,7 +48,7 @@ def aggregate(manifest: Manifest, records: Sequence[RunRecord]) -> Benchmark:
     same_model = recorded and recorded.model in (None, manifest.metadata.executor_model)
     benchmark = Benchmark(
         metadata=manifest.metadata,
-        complete=all(c.graded and c.graded + c.review == c.planned for c in counts.values()),
+        complete=not manifest.stopped and all(c.graded and c.graded + c.review == c.planned for c in counts.values()),
         stopped=manifest.stopped,
         lift=_lift(graded.pairs(_PASS_RATE), manifest.metadata.runs_per_configuration),
         run_summary=_summary(graded, manifest),
@@ -73,8 +73,9 @@ def aggregate(manifest: Manifest, records: Sequence[RunRecord]) -> Benchmark:
     )
     findings = findings_of(benchmark)
     notes = tuple(finding.message for finding in findings)
-    gates = gate_results(benchmark, manifest.gates)
-    return benchmark.model_copy(update={"findings": findings, "notes": notes, "gates": gates})
+    return benchmark.model_copy(
+        update={"findings": findings, "notes": notes, "gates": gate_results(benchmark, manifest)}
+    )
 
 
 class _Graded:

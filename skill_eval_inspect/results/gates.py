@@ -2,17 +2,21 @@
 
 from skill_eval_inspect.results import statistics
 from skill_eval_inspect.results.benchmark import Benchmark, GateResult, Lift
-from skill_eval_inspect.suite.config import Gates
+from skill_eval_inspect.results.manifest import Manifest
 
 
-def gate_results(benchmark: Benchmark, gates: Gates) -> tuple[GateResult, ...]:
-    results = []
+def gate_results(benchmark: Benchmark, manifest: Manifest) -> tuple[GateResult, ...]:
+    results, gates = [], manifest.gates
     if gates.min_pass_rate is not None:
         results.append(at_least("min_pass_rate", "pass rate", benchmark.pass_rate, gates.min_pass_rate))
     if gates.min_lift is not None:
-        results.append(at_least("min_lift", "lift", benchmark.lift and benchmark.lift.mean, gates.min_lift))
+        results.append(at_least("min_lift", "lift", benchmark.lift.mean if benchmark.lift else None, gates.min_lift))
     if gates.no_regression:
         results.append(_no_regression(benchmark))
+    if manifest.recording:
+        refusal = _why_not_record(benchmark, results)
+        message = f"Not recorded: {refusal}." if refusal else "Recorded in the suite and in PERFORMANCE.md."
+        results.append(GateResult(name="record", passed=not refusal, message=message))
     return tuple(results)
 
 
@@ -25,12 +29,12 @@ def at_least(name: str, words: str, value: float | None, least: float) -> GateRe
     )
 
 
-def why_not_record(benchmark: Benchmark) -> str | None:
+def _why_not_record(benchmark: Benchmark, gates: list[GateResult]) -> str | None:
     if not benchmark.complete:
         return "the iteration is incomplete"
     if any(lift and lift.verdict == "hurts" for lift in (benchmark.lift, benchmark.against_recorded)):
         return "the skill did worse than its baseline or its recorded runs"
-    if failed := [gate.name for gate in benchmark.gates if not gate.passed]:
+    if failed := [gate.name for gate in gates if not gate.passed]:
         return f"the gate {failed[0]} failed"
     score, rate, compared = benchmark.baseline_score, benchmark.pass_rate, benchmark.against_recorded
     epochs = benchmark.metadata.runs_per_configuration

@@ -23,6 +23,7 @@ class Metadata(Frozen):
     runs_per_configuration: int = 1
     iteration: int | None = None
     arms: tuple[Arm, ...] = ("with_skill", "without_skill")
+    votes: int | None = None
     against: str | None = None
     agent: str | None = None
     delivery: str | None = None
@@ -42,6 +43,9 @@ class PlannedCase(Frozen):
     prompt: str = ""
     assertions: tuple[str, ...] = ()
     key: str | None = None
+    """Hashes what the case asks and expects."""
+    baseline_key: str | None = None
+    """Hashes all that shapes its baseline runs."""
     blocked: str | None = None
     not_set_up: bool = False
     unfair: bool = False
@@ -56,7 +60,7 @@ class Recorded(Frozen):
     """What `validate --record` keeps beside the suite. Only `score` is known of a record made by hand."""
 
     schema_version: int = SCHEMA_VERSION
-    score: float
+    score: float | None
     recorded_on: date | None = None
     model: str | None = None
     suite_hash: str | None = None
@@ -70,11 +74,15 @@ class Manifest(Frozen):
     cases: tuple[PlannedCase, ...]
     answer_name: str = "response.md"
     gates: Gates = Gates()
+    recording: bool = False
     recorded: Recorded | None = None
     stopped: str | None = None
     """Why the iteration ended early."""
     foreign: bool = False
     """Another tool wrote the runs."""
+
+    def with_metadata(self, **changes: object) -> "Manifest":
+        return self.model_copy(update={"metadata": self.metadata.model_copy(update=changes)})
 
     @property
     def baseline(self) -> Arm | None:

@@ -42,7 +42,8 @@ class _Benchmark(Frozen):
 
 
 def read_skill_creator(folder: Path) -> tuple[Manifest, list[RunRecord]]:
-    cases, records = [], []
+    cases: list[PlannedCase] = []
+    records: list[RunRecord] = []
     for case_folder in sorted(folder.iterdir(), key=_naturally):
         if arms := [name for name in _ARMS if (case_folder / name).is_dir()]:
             cases.append(case := _case(case_folder, {str(case.id) for case in cases}))

@@ -1,0 +1,3 @@
+from skill_eval_inspect.cli import main
+
+main()

@@ -1,0 +1,56 @@
+"""Finds the iteration that a path on the command line stands for."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.results import archive
+from skill_eval_inspect.results.iteration import Iteration
+from skill_eval_inspect.results.workspace import ARCHIVE, Workspace
+from skill_eval_inspect.suite.discovery import skill_folders
+from skill_eval_inspect.suite.loading import load_config
+
+
+@dataclass(frozen=True)
+class Location:
+    folder: Path
+    """Where its reports are, live or archived."""
+    workspace: Workspace | None = None
+
+    @contextmanager
+    def opened(self, *, write: bool = False) -> Iterator[Iteration]:
+        iteration = Iteration(self.folder)
+        if self.workspace and iteration.number is not None:
+            with archive.opened(self.workspace, iteration.number, write=write) as unpacked:
+                yield unpacked
+        else:
+            yield iteration
+
+
+def locate(path: Path, workspace: Path | None, number: int | None) -> Location:
+    """A skill or a workspace stands for its iteration of that `number`, or its newest."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give a skill, an iteration folder, or a folder of Inspect logs.")
+    folder = path.resolve().parent if path.is_file() and path.suffix != ".md" else path.resolve()
+    if folder.name == "logs" and Iteration(folder.parent).ours:
+        folder = folder.parent
+    if Iteration(folder).number is not None:
+        return Location(folder, Workspace(folder.parents[folder.parent.name == ARCHIVE]))
+    if _holds_runs(folder):
+        return Location(folder)
+    found = Workspace(folder if Workspace(folder).numbers() else load_config(path, workspace=workspace).workspace)
+    return Location(archive.visible_folder(found, found.find(number)), found)
+
+
+def locate_all(paths: Sequence[Path], workspace: Path | None, number: int | None) -> list[Location]:
+    """Of a parent folder's skills, those that have no iteration are passed over."""
+    folders = skill_folders(paths)
+    ran = [f for f in folders if f in paths or not folders[1:] or Workspace(load_config(f).workspace).numbers()]
+    return [locate(folder, workspace, number) for folder in ran or folders]
+
+
+def _holds_runs(folder: Path) -> bool:
+    marks = ("iteration.json", "*.eval", "logs/*.eval", "*/with_skill", "*/new_skill")
+    return not (folder / "SKILL.md").exists() and any(any(folder.glob(mark)) for mark in marks)

@@ -1,0 +1,72 @@
+"""Hands tasks to Inspect, all at once."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import inspect_ai
+from inspect_ai import Task, TaskSource
+from inspect_ai.log import EvalSample
+from inspect_ai.model import Model
+
+from skill_eval_inspect.calls import Role, brief
+from skill_eval_inspect.errors import PrerequisiteError
+from skill_eval_inspect.running.ledger import Ledger
+from skill_eval_inspect.running.models import connect
+
+_log = logging.getLogger(__name__)
+
+Finished = Callable[[EvalSample], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    model: Model
+    roles: dict[str, Model]
+    ledger: Ledger
+
+    @classmethod
+    def connect(cls, model: str, roles: dict[Role, str], concurrency: int, ledger: Ledger) -> "Evaluator":
+        """Fails before any call if a model cannot be reached."""
+        models = {name: connect(name, concurrency) for name in dict.fromkeys([model, *roles.values()])}
+        return cls(models[model], {role: models[name] for role, name in roles.items()}, ledger)
+
+    def run(self, tasks: Sequence[tuple[Task, Finished]], logs: Path, max_sandboxes: int | None = None) -> None:
+        """Calls back as each sample ends. A fault is retried once; an agent that hits a limit is not a fault."""
+        callbacks = {task.name: finished for task, finished in tasks}
+
+        async def sample_complete(sample: EvalSample, task: Task) -> None:
+            try:
+                await callbacks[task.name](sample)
+            except OSError as error:
+                self.ledger.stop(f"Results cannot be written: {error.strerror or error}.")
+
+        try:
+            done = inspect_ai.eval(
+                TaskSource.from_tasks([task for task, _ in tasks], sample_complete=sample_complete),
+                model=self.model,
+                model_roles=dict(self.roles),
+                log_dir=str(logs),
+                log_format="eval",
+                display="none",
+                log_level="debug" if _log.isEnabledFor(logging.DEBUG) else "critical",
+                max_tasks=len(tasks),
+                max_sandboxes=max_sandboxes,
+                retry_on_error=1,
+                # The live buffer only serves a viewer that is open during the run, and costs a tenth of our time.
+                log_realtime=False,
+                log_header_only=True,
+                ctl_server=False,
+            )
+        except OSError as error:
+            self.ledger.stop(f"Results cannot be written: {error.strerror or error}.")
+            return
+        except Exception as error:
+            raise PrerequisiteError(f"Inspect could not start: {brief(error)}") from error
+        # On Ctrl-C Inspect cleans up and returns, where a caller has to stop.
+        if len(done) < len(tasks) or any(log.status == "cancelled" for log in done):
+            raise KeyboardInterrupt
+        for log in done:
+            if log.error:
+                self.ledger.stop(f"Inspect failed: {log.error.message[:300]}")

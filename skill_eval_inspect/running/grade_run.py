@@ -1,0 +1,132 @@
+"""`grade`: a stored iteration against today's assertions, and the grader against a reviewer's verdicts."""
+
+from collections.abc import Callable
+
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.reports.publish import publish
+from skill_eval_inspect.reports.wording import percent
+from skill_eval_inspect.results.benchmark import Benchmark
+from skill_eval_inspect.results.calibration import Calibration, Comparison
+from skill_eval_inspect.results.feedback import read_feedback
+from skill_eval_inspect.results.iteration import Iteration
+from skill_eval_inspect.results.records import RunRecord
+from skill_eval_inspect.results.workspace import Workspace
+from skill_eval_inspect.running.evaluate import Evaluator
+from skill_eval_inspect.running.inputs import Inputs
+from skill_eval_inspect.running.keys import case_key
+from skill_eval_inspect.running.ledger import Ledger
+from skill_eval_inspect.running.models import choose_grader, choose_models
+from skill_eval_inspect.running.options import Options
+from skill_eval_inspect.running.plan import select_cases
+from skill_eval_inspect.running.prices import Prices
+from skill_eval_inspect.running.production import judge_for, suite_hash
+from skill_eval_inspect.running.regrading import StoredRun, regrading
+from skill_eval_inspect.suite.cases import Suite
+from skill_eval_inspect.suite.config import Config
+from skill_eval_inspect.suite.messages import listing, located
+
+
+class Regrade:
+    def __init__(
+        self, iteration: Iteration, config: Config, suite: Suite, options: Options, ledger: Ledger, observer: Observer
+    ) -> None:
+        if not iteration.ours:
+            raise InputError(f"{located(iteration.folder)} was written by another tool, and has no snapshots to grade.")
+        self._iteration = iteration
+        self._config = config
+        self._options = options
+        self._ledger = ledger
+        self._observer = observer
+        self._inputs = Inputs()
+        self._manifest, records = iteration.read()
+        earlier = self._manifest.metadata.analyzer_model or ""
+        tier = choose_models(options, config.models)[0] if options.model or options.provider else earlier
+        self._model = choose_grader(options, config.models, tier)
+        asked = {str(case.id): case for case in select_cases(suite, options.cases)}
+        # Verdicts on a run of some other prompt would mean nothing.
+        planned = [case for case in self._manifest.cases if str(case.id) in asked or not options.cases]
+        self._cases = {
+            c.id: now for c in planned if (now := asked.get(str(c.id))) and now.prompt == c.prompt and not now.blocked
+        }
+        if stale := [case.label for case in planned if case.id not in self._cases and not case.blocked]:
+            observer.warn(
+                f"Case {listing(stale)} is gone from the suite or has a new prompt, so it keeps its old verdicts."
+            )
+        slugs = {case.id: case.slug for case in planned}
+        judges = {
+            id: judge_for(case, config, self._inputs, self._model, options.votes) for id, case in self._cases.items()
+        }
+        self._runs = [
+            StoredRun(slugs[r.case_id], r, judges[r.case_id]) for r in records if r.case_id in judges and not r.error
+        ]
+        if not self._runs:
+            raise InputError(f"{located(iteration.folder)} has no stored run that today's suite can grade.")
+
+    def grade(self, workspace: Workspace) -> Benchmark:
+        def done(run: StoredRun, record: RunRecord) -> None:
+            # A spent budget or a rejected key must not wipe the verdicts that were there.
+            if record.finished or not self._ledger.stopped:
+                record.write(self._iteration.run_folder(run.slug, record.arm, record.epoch))
+            else:
+                missed.append(run.id)
+
+        missed: list[str] = []
+        self._ask(self._runs, done)
+        cases = tuple(
+            case.model_copy(
+                update={"key": case_key(now, self._inputs), "assertions": tuple(a.label for a in now.assertions)}
+            )
+            if (now := self._cases.get(case.id))
+            else case
+            for case in self._manifest.cases
+        )
+        if self._ledger.stopped:
+            # No key vouches for a case that is graded partly the old way and partly the new.
+            cases = tuple(case.model_copy(update={"key": None}) if case.id in self._cases else case for case in cases)
+        stopped = self._ledger.stopped and f"{self._ledger.stopped} {len(missed)} runs keep their old verdicts."
+        gates = self._options.gates_over(self._manifest.gates)
+        manifest = self._manifest.model_copy(update={"cases": cases, "gates": gates, "stopped": stopped})
+        graded = {"analyzer_model": self._model, "votes": self._options.votes, "suite_hash": suite_hash(cases)}
+        self._iteration.write_manifest(manifest.with_metadata(**graded))
+        return publish(self._iteration, workspace)
+
+    def calibrate(self) -> Calibration:
+        """Changes no stored verdict."""
+        reviewed = {review.run_id: review.verdicts for review in read_feedback(self._iteration).reviews}
+        runs = [run for run in self._runs if reviewed.get(run.id, {}).keys() & set(run.judge.claims)]
+        if not runs:
+            raise InputError(
+                f"{located(self._iteration.folder / 'feedback.json')} has no verdict of yours on a graded assertion. "
+                "Open report.html, confirm or correct some, and save the feedback into the iteration's folder."
+            )
+        compared: list[Comparison] = []
+
+        def done(run: StoredRun, record: RunRecord) -> None:
+            compared.extend(
+                Comparison(
+                    run_id=run.id, text=e.text, reviewer=reviewed[run.id][e.text], grader=e.passed, evidence=e.evidence
+                )
+                for e in record.grading.expectations
+                if e.by == "grader" and e.text in reviewed[run.id]
+            )
+
+        self._ask(runs, done)
+        return Calibration.of(self._model, sorted(compared, key=lambda comparison: comparison.run_id))
+
+    def _ask(self, runs: list[StoredRun], done: Callable[[StoredRun, RunRecord], None]) -> None:
+        prices, asks = Prices(self._config.pricing), any(run.judge.claims for run in runs)
+        if asks:
+            prices.check([self._model], self._ledger.cap, self._observer.warn)
+
+        def tell(run: StoredRun, record: RunRecord) -> None:
+            done(run, record)
+            self._observer.finished(run.id, percent(record.grading.pass_rate), self._ledger.spent)
+
+        # Deterministic checks alone need no model, and so no key.
+        model = self._model if asks else "none/none"
+        evaluator = Evaluator.connect(model, {"grader": model}, self._options.concurrency, self._ledger)
+        self._observer.started(len(runs))
+        evaluator.run(
+            [regrading(self._iteration, runs, self._ledger, prices, tell, keep_verdicts=False)], self._iteration.logs
+        )

@@ -1,0 +1,142 @@
+"""Settles what an iteration will run, before anything does."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.frozen import fingerprint
+from skill_eval_inspect.results.records import Arm
+from skill_eval_inspect.running.inputs import Inputs
+from skill_eval_inspect.running.models import choose_models
+from skill_eval_inspect.running.old_skill import old_subject
+from skill_eval_inspect.running.options import Options
+from skill_eval_inspect.scoring.snapshot import Tree
+from skill_eval_inspect.suite.assertions import Command, Fixture
+from skill_eval_inspect.suite.cases import Case, Suite
+from skill_eval_inspect.suite.config import AgentName, Config, Delivery, ToolName
+from skill_eval_inspect.suite.messages import did_you_mean, listing, located
+from skill_eval_inspect.suite.skill import Skill, Subject
+from skill_eval_inspect.suite.staged import skill_paths, staged_files
+
+
+@dataclass(frozen=True)
+class Kit:
+    """The skills that one arm has, and their files by path under the sandbox's skills folder."""
+
+    skills: tuple[Skill, ...]
+    others: tuple[Skill, ...]
+    files: Tree
+
+    @classmethod
+    def of(cls, config: Config, subject: Subject, suite: Suite | None, inputs: Inputs) -> "Kit":
+        files: Tree = {}
+        for skill in (*subject.skills, *subject.companions):
+            files |= inputs.tree(staged_files(config, skill, suite), f"{skill.name}/")
+            # Agents look for this name, whatever the author calls the file.
+            files[f"{skill.name}/SKILL.md"] = files.pop(f"{skill.name}/{skill.file.name}")
+        return cls(subject.skills, subject.companions, files)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What evals and trigger probes have in common: the skill, the agent and the models."""
+
+    config: Config
+    options: Options
+    subject: Subject
+    model: str
+    grader_model: str
+    inputs: Inputs
+    kits: dict[Arm, Kit]
+
+    @property
+    def agent(self) -> AgentName:
+        return self.options.agent or self.config.agent.name
+
+    @property
+    def delivery(self) -> Delivery:
+        default: Delivery = "loaded" if self.agent == "builtin" else "discover"
+        return self.options.delivery or self.config.agent.delivery or default
+
+
+@dataclass(frozen=True)
+class Plan(Setting):
+    suite: Suite
+    cases: tuple[Case, ...]
+    is_skill_file: Callable[[Path], bool]
+
+    @property
+    def runnable(self) -> list[Case]:
+        return [case for case in self.cases if not case.blocked]
+
+    def prompt(self, case: Case, arm: Arm) -> str:
+        return (case.baseline_prompt if arm == "without_skill" else None) or case.prompt
+
+    def tools(self, case: Case) -> tuple[ToolName, ...]:
+        return tuple(tool for tool in self.config.agent.tools if case.tools is None or tool in case.tools)
+
+    def fixtures(self, case: Case, arm: Arm) -> Tree:
+        return self._fixtures[case.id][arm != "with_skill"]
+
+    @cached_property
+    def _fixtures(self) -> dict[int | str, tuple[Tree, Tree]]:
+        """Whole, and less the skill's own files, which no baseline may see."""
+        sources = {fixture.source for case in self.cases for fixture in case.fixtures}
+        withheld = set(filter(self.is_skill_file, sources)) if len(self.kits) > 1 else set()
+        trees = {}
+        for case in self.cases:
+            whole = self.inputs.tree(case.fixtures)
+            hidden = {fixture.to for fixture in case.fixtures if fixture.source in withheld}
+            trees[case.id] = (
+                whole,
+                {path: file for path, file in whole.items() if path not in hidden} if hidden else whole,
+            )
+        return trees
+
+    @cached_property
+    def skill_hash(self) -> str:
+        return fingerprint(self.kits["with_skill"].files)
+
+
+@contextmanager
+def planned(config: Config, subject: Subject, suite: Suite, options: Options) -> Iterator[Plan]:
+    """An old skill from git is there only inside the block, so freeze the inputs before leaving it."""
+    inputs, cases = Inputs(), select_cases(suite, options.cases)
+    if all(case.blocked for case in cases):
+        reasons = "".join(f"\n  {case.blocked}" for case in cases[:10]) or ' Add one under "evals".'
+        raise InputError(f"{located(suite.source)}: there is no case that can run.{reasons}")
+    models = choose_models(options, config.models)
+    kits: dict[Arm, Kit] = {"with_skill": Kit.of(config, subject, suite, inputs)}
+    with ExitStack() as held:
+        if options.against:
+            old = held.enter_context(old_subject(config, options.against))
+            kits["old_skill"] = Kit.of(config, old, _moved(suite, config.folder, old.folder), inputs)
+        elif options.baseline:
+            kits["without_skill"] = Kit((), (), {})
+        yield Plan(config, options, subject, *models, inputs, kits, suite, cases, skill_paths(config, subject, suite))
+
+
+def select_cases(suite: Suite, wanted: Sequence[str]) -> tuple[Case, ...]:
+    names = {name: None for case in suite.cases for name in (str(case.id), case.name) if name}
+    for name in wanted:
+        if name not in names:
+            hint = did_you_mean(name, names) or f" It has {listing(names, 12)}."
+            raise InputError(f"{located(suite.source)}: there is no case {name!r}.{hint}")
+    return tuple(case for case in suite.cases if not wanted or str(case.id) in wanted or case.name in wanted)
+
+
+def _moved(suite: Suite, current: Path, old: Path) -> Suite:
+    """The suite as if it lay in the old folder, so that the old copies of its files are not staged as the skill's."""
+
+    def move(fixtures: Sequence[Fixture]) -> tuple[Fixture, ...]:
+        inside = (fixture for fixture in fixtures if fixture.source.is_relative_to(current))
+        return tuple(Fixture(source=old / fixture.source.relative_to(current), to=fixture.to) for fixture in inside)
+
+    def move_case(case: Case) -> Case:
+        checks = (c.model_copy(update={"files": move(c.files)}) for c in case.assertions if isinstance(c, Command))
+        return case.model_copy(update={"fixtures": move(case.fixtures), "assertions": tuple(checks)})
+
+    return suite.model_copy(update={"cases": tuple(map(move_case, suite.cases))})

@@ -1,0 +1,121 @@
+"""A plan on its site: the manifest, the judges and the tasks."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+
+from skill_eval_inspect.frozen import fingerprint
+from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.results.logs import Header
+from skill_eval_inspect.results.manifest import Manifest, Metadata, PlannedCase
+from skill_eval_inspect.results.records import Arm
+from skill_eval_inspect.running.inputs import Inputs
+from skill_eval_inspect.running.keys import case_key, command_keys
+from skill_eval_inspect.running.ledger import Ledger
+from skill_eval_inspect.running.plan import Plan
+from skill_eval_inspect.running.recording import read_recorded
+from skill_eval_inspect.running.script import Script
+from skill_eval_inspect.running.site import Site, choose_site, shell_need
+from skill_eval_inspect.running.tasks import CaseTask, RunId
+from skill_eval_inspect.sandboxes.store import Store
+from skill_eval_inspect.scoring.judge import Judge
+from skill_eval_inspect.suite.cases import Case, CaseId
+from skill_eval_inspect.suite.config import Config, Gates
+from skill_eval_inspect.suite.messages import located
+from skill_eval_inspect.suite.staged import private_paths
+
+
+@dataclass(frozen=True)
+class Production:
+    plan: Plan
+    site: Site
+
+    @classmethod
+    def of(cls, plan: Plan, observer: Observer) -> "Production":
+        """Builds the images that the plan needs."""
+        tools = {tool for case in plan.runnable for tool in plan.tools(case)}
+        private = private_paths(plan.config, plan.suite)
+        need = shell_need(plan, plan.runnable)
+        return cls(
+            plan, choose_site(plan, need, tools, lambda path: private(path) or plan.is_skill_file(path), observer)
+        )
+
+    @cached_property
+    def scripts(self) -> dict[CaseId, dict[Arm, Script]]:
+        plan = self.plan
+        return {case.id: {arm: Script(plan, self.site, case, arm) for arm in plan.kits} for case in plan.runnable}
+
+    def judge(self, case: Case) -> Judge:
+        plan = self.plan
+        return judge_for(case, plan.config, plan.inputs, plan.grader_model, plan.options.votes)
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        plan, options = self.plan, self.plan.options
+        cases = tuple(map(self._planned, plan.cases))
+        run_keys = [script.key for arms in self.scripts.values() for script in arms.values()]
+        metadata = Metadata(
+            skill_name=plan.subject.name,
+            skill_path=located(plan.config.folder),
+            executor_model=plan.model,
+            analyzer_model=plan.grader_model,
+            timestamp=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            evals_run=tuple(case.id for case in cases),
+            runs_per_configuration=options.epochs,
+            arms=tuple(plan.kits),
+            votes=options.votes,
+            against=options.against,
+            agent=plan.agent,
+            delivery=plan.delivery,
+            sandbox=self.site.provider,
+            image_id=self.site.image("with_skill"),
+            skill_hash=plan.skill_hash,
+            suite_hash=suite_hash(cases),
+            inputs_hash=fingerprint(run_keys, cases, plan.grader_model, options.epochs, options.votes),
+        )
+        return Manifest(
+            metadata=metadata,
+            cases=cases,
+            answer_name=plan.config.artifact.filename,
+            # The config's gates are set for the large model; `iterate` has only those of its own flags.
+            gates=options.gates_over(plan.config.gates if options.tier == "large" else Gates()),
+            recording=options.record,
+            # A score for the whole suite says nothing of a part of it, or of the small model.
+            recorded=read_recorded(plan.suite, whole=not options.cases and options.tier == "large"),
+        )
+
+    def freeze(self, store: Store) -> None:
+        """The manifest comes first, because making it is what reads every input."""
+        assert self.manifest
+        self.plan.inputs.freeze(store)
+
+    def task(self, case: Case, store: Store, ledger: Ledger, skip: Collection[RunId] = ()) -> CaseTask:
+        cases = self.manifest.cases
+        own = (*(planned for planned in cases if planned.id == case.id), *(c for c in cases if c.blocked))
+        header = Header(manifest=self.manifest.model_copy(update={"cases": own, "recorded": None}), store=store.folder)
+        return CaseTask(self.scripts[case.id], self.judge(case), header, ledger, skip)
+
+    def _planned(self, case: Case) -> PlannedCase:
+        names_the_skill = any(skill.is_named_in(case.prompt) for skill in self.plan.subject.skills)
+        baseline = [script.key for arm, script in self.scripts.get(case.id, {}).items() if arm != "with_skill"]
+        return PlannedCase(
+            id=case.id,
+            name=case.name,
+            slug=case.slug,
+            prompt=case.prompt,
+            blocked=case.blocked,
+            not_set_up=bool(case.not_set_up),
+            unfair="without_skill" in self.plan.kits and names_the_skill and not case.baseline_prompt,
+            baseline_key=next(iter(baseline), None),
+            assertions=tuple(assertion.label for assertion in case.assertions),
+            key=case_key(case, self.plan.inputs),
+        )
+
+
+def judge_for(case: Case, config: Config, inputs: Inputs, model: str, votes: int) -> Judge:
+    return Judge(case, command_keys(case, inputs), model, votes, shows_files=config.artifact.mode == "files")
+
+
+def suite_hash(cases: Collection[PlannedCase]) -> str:
+    return fingerprint(sorted(case.key or "" for case in cases))

@@ -1,0 +1,85 @@
+"""`validate --record`: the score that later iterations are held against."""
+
+from datetime import date
+from pathlib import Path
+
+from skill_eval_inspect.atomic import write_atomically
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.reports.performance import add_row
+from skill_eval_inspect.results import statistics
+from skill_eval_inspect.results.benchmark import Benchmark
+from skill_eval_inspect.results.manifest import Manifest, Recorded
+from skill_eval_inspect.results.records import read_model
+from skill_eval_inspect.suite.cases import Suite
+from skill_eval_inspect.suite.config import Config
+from skill_eval_inspect.suite.layout import SIDECAR
+from skill_eval_inspect.suite.messages import counted, located
+from skill_eval_inspect.suite.stamping import stamp
+
+
+def read_recorded(suite: Suite, *, whole: bool) -> Recorded | None:
+    """Unless the `whole` suite is being validated, only the runs can be compared, and not the score."""
+    if _sidecar(suite).is_file():
+        recorded = read_model(Recorded, _sidecar(suite))
+        score = suite.baseline_score if suite.source.is_file() else recorded.score
+        return recorded.model_copy(update={"score": score})
+    return Recorded(score=suite.baseline_score) if whole and suite.baseline_score is not None else None
+
+
+def check_recordable(suite: Suite) -> None:
+    """Refuses, before any money is spent, a suite file that has no place for the record."""
+    if suite.source.is_file():
+        _stamped(suite, date.today(), 0)
+
+
+def record(benchmark: Benchmark, config: Config, suite: Suite) -> None:
+    """A suite with a file for each case has no top level, so there the record is only kept beside it."""
+    today, score = date.today(), benchmark.pass_rate or 0.0
+    recorded = Recorded(
+        score=score,
+        recorded_on=today,
+        model=benchmark.metadata.executor_model,
+        suite_hash=benchmark.metadata.suite_hash,
+        pass_rates={case.key or "": case.arms["with_skill"].pass_rates for case in benchmark.cases},
+    )
+    write_atomically(_sidecar(suite), recorded.model_dump_json(indent=2) + "\n")
+    if suite.source.is_file():
+        write_atomically(suite.source, _stamped(suite, today, score))
+    add_row(config.folder / "PERFORMANCE.md", benchmark, today)
+
+
+def check_gates(manifest: Manifest) -> None:
+    """Refuses a gate that this plan could never pass, or never fail."""
+    metadata, gates, recorded = manifest.metadata, manifest.gates, manifest.recorded
+    if gates.min_lift is not None and not manifest.baseline:
+        raise InputError("min_lift needs a baseline. Use `validate`, or drop --no-baseline.")
+    if not gates.no_regression:
+        return
+    epochs, cases = metadata.runs_per_configuration, [case for case in manifest.cases if case.assertions]
+    if manifest.baseline == "old_skill":
+        sizes = [(epochs, epochs)] * len(cases)
+    elif not (recorded and recorded.pass_rates):
+        raise InputError("no_regression has nothing to compare with. Pass --against REF, or run `validate --record`.")
+    elif recorded.model != metadata.executor_model:
+        raise InputError(
+            f"no_regression cannot compare {metadata.executor_model} with the runs recorded for {recorded.model}. "
+            "Use that model, or pass --against REF."
+        )
+    else:
+        sizes = [(epochs, len(rates)) for case in cases if (rates := recorded.pass_rates.get(case.key or ""))]
+    if not statistics.can_conclude(sizes):
+        raise InputError(
+            f"no_regression could never fail: {counted(len(sizes), 'comparable case')} at {counted(epochs, 'epoch')} "
+            "is too small to reach a verdict, however bad the change. Raise --epochs or add cases."
+        )
+
+
+def _stamped(suite: Suite, day: date, score: float) -> str:
+    try:
+        return stamp(suite.source.read_bytes().decode(), suite.source.suffix, day, score)
+    except (InputError, UnicodeError) as error:
+        raise InputError(f"{located(suite.source)}: {error}") from error
+
+
+def _sidecar(suite: Suite) -> Path:
+    return suite.source / f"suite{SIDECAR}" if suite.source.is_dir() else suite.source.with_suffix(SIDECAR)

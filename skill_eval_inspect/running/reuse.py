@@ -1,0 +1,81 @@
+"""A baseline run does not depend on the skill, so a recent one with the same inputs is not paid for again."""
+
+import shutil
+import time
+from contextlib import suppress
+
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.results.archive import opened, visible_folder
+from skill_eval_inspect.results.iteration import Iteration
+from skill_eval_inspect.results.manifest import Manifest, PlannedCase
+from skill_eval_inspect.results.records import RunRecord
+from skill_eval_inspect.results.workspace import Workspace
+from skill_eval_inspect.scoring.grading import Expectation
+
+MAX_AGE_SECONDS = 24 * 3600
+
+
+def reuse_baselines(workspace: Workspace, iteration: Iteration, manifest: Manifest) -> None:
+    """Copies in the newest match for each baseline run. One whose assertions have changed is left ungraded."""
+    arm, epochs = manifest.baseline, range(1, manifest.metadata.runs_per_configuration + 1)
+    if arm is None:
+        return
+    wanted = {(case, epoch) for case in manifest.cases if case.baseline_key for epoch in epochs}
+    for number in sorted(set(workspace.numbers()) - {iteration.number}, reverse=True):
+        # An earlier iteration that is damaged, or is being archived, only means that its runs are made anew.
+        with suppress(InputError, OSError):
+            if not _may_hold(workspace, number, {case.baseline_key or "" for case, _ in wanted}):
+                continue
+            with opened(workspace, number) as earlier:
+                before, records = earlier.read()
+                cases = {case.id: case for case in before.cases}
+                usable = {(r.key, r.epoch, str(r.case_id)): r for r in records if r.arm == arm and _fresh(r)}
+                for case, epoch in list(wanted):
+                    if record := usable.get((case.baseline_key, epoch, str(case.id))):
+                        same = cases[record.case_id].key == case.key and _graded_alike(before, manifest)
+                        left = earlier.remains(cases[record.case_id].slug, arm, epoch)
+                        reused = _reused(record, case, _copy_log(record, earlier, iteration), same=same)
+                        iteration.add_run(case.slug, reused, left, manifest.answer_name)
+                        wanted.remove((case, epoch))
+
+
+def _may_hold(workspace: Workspace, number: int, keys: set[str]) -> bool:
+    """Looks without unpacking an archive."""
+    live = workspace.at(number).folder / "iteration.json"
+    file = live if live.exists() else visible_folder(workspace, number) / "benchmark.json"
+    if not keys or time.time() - file.stat().st_mtime > MAX_AGE_SECONDS:
+        return False
+    text = file.read_text(encoding="utf-8")
+    return any(key in text for key in keys)
+
+
+def _fresh(record: RunRecord) -> bool:
+    return record.error is None and 0 <= time.time() - (record.finished_at or 0) < MAX_AGE_SECONDS
+
+
+def _graded_alike(before: Manifest, now: Manifest) -> bool:
+    return (before.metadata.analyzer_model, before.metadata.votes) == (now.metadata.analyzer_model, now.metadata.votes)
+
+
+def _reused(record: RunRecord, case: PlannedCase, log: str | None, *, same: bool) -> RunRecord:
+    grading = record.grading
+    if not same:
+        # The grader's verdicts stay beside the placeholder, to be kept if it would be asked the same again.
+        waiting = Expectation(text="The changed assertions", passed=None, evidence="Not graded yet.", by="check")
+        grading = grading.model_copy(
+            update={"expectations": (*(e for e in grading.expectations if e.by == "grader"), waiting)}
+        )
+    usage = {role: used for role, used in record.usage.items() if role == "agent"}
+    return record.model_copy(
+        update={"case_id": case.id, "reused": True, "usage": usage, "grading": grading, "log": log}
+    )
+
+
+def _copy_log(record: RunRecord, earlier: Iteration, iteration: Iteration) -> str | None:
+    if not (record.log and (source := earlier.logs / record.log).is_file()):
+        return None
+    target = iteration.logs / "reused" / source.name
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+    return f"reused/{source.name}"
