@@ -1,1 +1,86 @@
 """Flags in, one library call, output and an exit code out."""
+
+import gc
+import io
+import signal
+import sys
+from collections.abc import Callable, Sequence
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+from skill_eval_inspect.cli import authoring, evals, machine, results, triggers
+from skill_eval_inspect.errors import SkillEvalError
+
+_COMMANDS: dict[str, list[Callable[..., int]]] = {
+    "Write": [authoring.init, authoring.lint],
+    "Measure": [evals.iterate, evals.validate, evals.run, evals.grade, triggers.trigger, triggers.tune],
+    "Read": [results.report, results.view],
+    "Machine": [machine.doctor, machine.clean],
+}
+_HELP = """Tells you whether an Agent Skill helps, what it costs, and whether a change broke it.
+
+Exit codes: 0 done, 1 a gate failed, 2 bad input and nothing was run, 3 incomplete.
+
+Example: skill-eval validate skills/create-pr"""
+
+
+def application() -> App:
+    app = App(
+        name="skill-eval",
+        help=_HELP,
+        help_format="plaintext",
+        version=_version,
+        default_parameter=Parameter(negative=(), show_default=False),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for place, (title, commands) in enumerate(_COMMANDS.items()):
+        group = Group(title, sort_key=place)
+        for order, command in enumerate(commands):
+            app.command(command, group=group, sort_key=order)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Returns the exit code."""
+    try:
+        return int(application()(arguments, exit_on_error=False) or 0)
+    except CycloptsError:
+        return 2
+    except (SkillEvalError, OSError) as error:
+        if {"-d", "--debug"} & set(arguments):
+            raise
+        from skill_eval_inspect.suite.messages import printable
+
+        print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        return 2 if isinstance(error, SkillEvalError) else 3
+
+
+def main() -> None:
+    # Loading Inspect and a provider's SDK makes a million objects that never die; scanning them is wasted time.
+    gc.set_threshold(200_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    stopped_by = signal.SIGINT
+
+    def terminate(*_: object) -> None:
+        """Inspect cleans up its sandboxes on Ctrl-C alone."""
+        nonlocal stopped_by
+        stopped_by = signal.SIGTERM
+        signal.raise_signal(signal.SIGINT)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, terminate)
+    try:
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        print("Interrupted. Finished runs are kept; --resume runs the rest.", file=sys.stderr)
+        code = 128 + stopped_by
+    gc.freeze()
+    sys.exit(code)
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("skill-eval-inspect")

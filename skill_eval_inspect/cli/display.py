@@ -1,0 +1,80 @@
+"""Prints each kind of result."""
+
+import sys
+from collections.abc import Mapping
+from functools import singledispatch
+from typing import IO
+
+from skill_eval_inspect.reports import wording
+from skill_eval_inspect.reports.console import console_for, one_line, plain, table
+from skill_eval_inspect.reports.terminal import listed, show_benchmark, show_parts
+from skill_eval_inspect.results.archive import visible_folder
+from skill_eval_inspect.results.benchmark import Benchmark
+from skill_eval_inspect.results.calibration import Calibration
+from skill_eval_inspect.results.workspace import Workspace
+from skill_eval_inspect.running.estimate import Estimate
+from skill_eval_inspect.suite.config import Config
+from skill_eval_inspect.suite.messages import counted, listing
+
+
+@singledispatch
+def show(result: object, config: Config) -> None:
+    raise NotImplementedError(type(result))
+
+
+@show.register
+def _benchmark(result: Benchmark, config: Config) -> None:
+    show_benchmark(result, visible_folder(Workspace(config.workspace), result.metadata.iteration or 0))
+
+
+@show.register
+def _estimate(result: Estimate, config: Config) -> None:
+    cost = "its cost is unknown" if result.cost_usd is None else f"roughly {wording.dollars(result.cost_usd)}"
+    plan = (
+        f"{result.skill_name}: {counted(result.cases, 'case')} x {counted(len(result.arms), 'arm')} x "
+        f"{counted(result.epochs, 'epoch')} = {counted(result.runs, 'run')} on {result.model} "
+        f"({result.agent} agent, {result.delivery}).\n"
+        f"About {counted(result.agent_calls, 'agent call')} and {counted(result.grader_calls, 'grader call')}: "
+        f"{cost} ({result.basis})."
+    )
+    fixtures = [f"case {case}: {listing(paths, 20)}" for case, paths in result.fixtures.items()]
+    staged = listed("The skill's files, which go into its arm's sandboxes", result.staged)
+    show_parts([*staged, *listed("Fixtures", fixtures), *listed("Cannot run", result.blocked), plain(plan)])
+
+
+@show.register
+def _calibration(result: Calibration, config: Config) -> None:
+    lines = [
+        f"{c.run_id}: {one_line(c.text, 120)}\n"
+        f"  You: {'pass' if c.reviewer else 'fail'}. Grader: {one_line(c.evidence, 200)}"
+        for c in result.disagreements
+    ]
+    kappa = "undefined, as all verdicts are alike" if result.kappa is None else f"{result.kappa:.2f}"
+    summary = (
+        f"{result.grader_model} agrees with you on {wording.percent(result.agreement)} of "
+        f"{counted(result.verdicts, 'verdict')}; kappa is {kappa}."
+        + f" It left {result.undecided} undecided."
+        * bool(result.undecided)
+    )
+    show_parts([*listed("Disagreements", lines), plain(summary, "bold")])
+
+
+def show_batch(rows: Mapping[str, object], stream: IO[str] | None = None) -> None:
+    """One line for each skill: its result, or why it has none."""
+    console, shown = console_for(stream or sys.stdout), table("Skill", "exit")
+    shown.add_column("result")
+    for name, row in rows.items():
+        shown.add_row(plain(name), str(getattr(row, "exit_code", "")), plain(_in_brief(row)))
+    console.print("", shown if rows else "No skill has changed.", sep="\n")
+
+
+def _in_brief(row: object) -> str:
+    if isinstance(row, Benchmark):
+        costs = [used.cost_usd for used in row.spent.values()]
+        cost = "" if None in costs or not costs else f" Spent {wording.dollars(sum(filter(None, costs)))}."
+        return f"{wording.percent(row.pass_rate)}. {wording.headline(row)}{cost}"
+    if isinstance(row, Estimate):
+        return f"{counted(row.runs, 'run')}, {wording.dollars(row.cost_usd)}"
+    if isinstance(row, Calibration):
+        return f"agreement {wording.percent(row.agreement)}"
+    return str(row)

@@ -1,0 +1,79 @@
+"""`iterate`, `validate`, `run` and `grade`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from skill_eval_inspect.cli.flags import GATES, RUN, EvalFlags, GradingFlags, Skills, flag
+
+if TYPE_CHECKING:
+    from skill_eval_inspect.cli.batch import Job, Result
+
+_EVAL_DEFAULTS = EvalFlags()
+_GRADING_DEFAULTS = GradingFlags()
+
+
+def iterate(*skills: Skills, flags: EvalFlags = _EVAL_DEFAULTS) -> int:
+    """Try the skill quickly: the small model, no baseline, 1 epoch.
+
+    Example: skill-eval iterate skills/create-pr --case 2
+    """
+    return _evaluate(skills, flags, tier="small", baseline=False, epochs=1)
+
+
+def validate(
+    *skills: Skills,
+    flags: EvalFlags = _EVAL_DEFAULTS,
+    record: Annotated[bool, flag(GATES, "Write the score into the suite and PERFORMANCE.md.")] = False,
+) -> int:
+    """Measure what the skill adds: the large model, with and without it, 3 epochs.
+
+    Example: skill-eval validate skills/create-pr --min-lift 0.1
+    """
+    return _evaluate(skills, flags, record=record)
+
+
+def run(
+    *skills: Skills,
+    flags: EvalFlags = _EVAL_DEFAULTS,
+    no_baseline: Annotated[bool, flag(RUN, "Run only the arm with the skill.")] = False,
+    grade_only: Annotated[bool, flag(RUN, "Run no agent; the same as `grade`.")] = False,
+) -> int:
+    """Run the suite once: the large model, with and without the skill, 1 epoch.
+
+    Example: skill-eval run skills/create-pr --against main
+    """
+    if grade_only and not flags.dry_run:
+        return grade(*skills, flags=flags)
+    return _evaluate(skills, flags, baseline=not no_baseline, epochs=1)
+
+
+def grade(
+    *skills: Skills,
+    flags: GradingFlags = _GRADING_DEFAULTS,
+    calibrate: Annotated[bool, flag(RUN, "Score the grader against your verdicts in feedback.json.")] = False,
+) -> int:
+    """Score stored runs against today's assertions, without running the agent.
+
+    Example: skill-eval grade skills/create-pr --iter 3
+    """
+    from skill_eval_inspect import api
+    from skill_eval_inspect.cli.batch import for_each
+
+    verb = api.calibrate if calibrate else api.grade
+    return for_each(skills, flags, lambda job: verb(job.config, job.options, observer=job.observer, ledger=job.ledger))
+
+
+def _evaluate(skills: Sequence[Path], flags: EvalFlags, **defaults: Any) -> int:
+    from skill_eval_inspect import api
+    from skill_eval_inspect.cli.batch import for_each
+    from skill_eval_inspect.reports.publish import append_step_summary
+
+    def work(job: "Job") -> "Result":
+        if flags.dry_run:
+            return api.dry_run(job.config, job.options)
+        benchmark = api.run_suite(job.config, job.options, observer=job.observer, ledger=job.ledger)
+        append_step_summary(benchmark)
+        return benchmark
+
+    return for_each(skills, flags, work, **defaults)

@@ -1,0 +1,82 @@
+"""The flags that commands share. Those that are also `Options` go by the same names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+_INPUT, MODEL, _SANDBOX, GATES, RUN = (
+    Group(title, sort_key=place) for place, title in enumerate(("Input", "Model", "Sandbox", "Gates", "Run"))
+)
+
+
+def flag(group: Group, help: str, *names: str) -> Parameter:
+    return Parameter(name=names or None, help=help, group=group)
+
+
+Skills = Annotated[
+    Path,
+    Parameter(name="SKILL", group=_INPUT, help="Skill folders, a plugin, or a folder of skills. By default, this one."),
+]
+WorkspaceFlag = Annotated[Path | None, flag(_INPUT, "Where results are, in place of evals/workspace.", "--workspace")]
+IterationFlag = Annotated[
+    int | None, flag(RUN, "The iteration's number; by default the next, or the newest.", "--iter")
+]
+JsonFlag = Annotated[bool, flag(RUN, "Print the result document, and nothing else, on standard output.")]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ModelFlags:
+    suite: Annotated[Path | None, flag(_INPUT, "The suite's file or folder, if not the one under evals/.")] = None
+    workspace: WorkspaceFlag = None
+    changed: Annotated[str | None, flag(_INPUT, "Only the skills that differ from this git ref.")] = None
+    provider: Annotated[str | None, flag(MODEL, "anthropic, openai, bedrock or local; else whose key is set.")] = None
+    model: Annotated[str | None, flag(MODEL, "A model id or Inspect model string; else EVAL_MODEL or config.")] = None
+    concurrency: Annotated[int, flag(RUN, "The most runs at once; 64 by default.", "--concurrency", "-j")] = 64
+    max_cost: Annotated[float | None, flag(RUN, "Stop once this many dollars are spent, on all calls together.")] = None
+    json: JsonFlag = False
+    debug: Annotated[bool, flag(RUN, "Show Inspect's log, and tracebacks.", "--debug", "-d")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentFlags(ModelFlags):
+    triggers: Annotated[Path | None, flag(_INPUT, "The trigger queries, if not those under evals/.")] = None
+    agent: Annotated[Literal["builtin", "claude-code", "codex"] | None, flag(MODEL, "Who does the work.")] = None
+    sandbox: Annotated[
+        str | None, flag(_SANDBOX, "folder, local, or an Inspect provider such as docker:compose.yaml or k8s.")
+    ] = None
+    image: Annotated[str | None, flag(_SANDBOX, "Any Linux image that has a shell.")] = None
+    allow_network: Annotated[bool, flag(_SANDBOX, "Give the containers a network.")] = False
+    allow_build: Annotated[bool, flag(_SANDBOX, "Build the skill's Dockerfile or packages without asking.")] = False
+    epochs: Annotated[int | None, flag(RUN, "How many times each case or query is run.")] = None
+    dry_run: Annotated[bool, flag(RUN, "Show what would be run, and its cost, and call no model.")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradingFlags(ModelFlags):
+    cases: Annotated[tuple[str, ...], flag(_INPUT, "Only this case, by id or name. Repeatable.", "--case")] = ()
+    grader_model: Annotated[str | None, flag(MODEL, "The grader's model; the agent's by default.")] = None
+    votes: Annotated[int, flag(MODEL, "Take the majority of this many gradings.")] = 1
+    min_pass_rate: Annotated[float | None, flag(GATES, "Exit 1 below this pass rate, from 0 to 1.")] = None
+    min_lift: Annotated[float | None, flag(GATES, "Exit 1 below this lift, such as 0.1.")] = None
+    iteration: IterationFlag = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalFlags(AgentFlags, GradingFlags):
+    against: Annotated[str | None, flag(_INPUT, "Make the baseline an old version: a git ref or a folder.")] = None
+    delivery: Annotated[
+        Literal["loaded", "discover", "instructed", "agents-md"] | None, flag(MODEL, "How the skill reaches the agent.")
+    ] = None
+    tools: Annotated[tuple[str, ...], flag(_SANDBOX, "A tool of Inspect's registry; runs on the host.", "--tool")] = ()
+    no_regression: Annotated[bool, flag(GATES, "Exit 1 if worse than --against, else the recorded runs.")] = False
+    fresh: Annotated[bool, flag(RUN, "Reuse no baseline run.")] = False
+    resume: Annotated[bool, flag(RUN, "Run only what the newest iteration, or --iter, still lacks.")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class TriggerFlags(AgentFlags):
+    neighbors: Annotated[Path | None, flag(_INPUT, "A folder of other skills to list beside this one.")] = None
+    min_trigger_score: Annotated[float | None, flag(GATES, "Exit 1 below this balanced score, from 0 to 1.")] = None

@@ -1,0 +1,47 @@
+"""`doctor` and `clean`."""
+
+from typing import Annotated, Literal
+
+from skill_eval_inspect.cli.flags import MODEL, JsonFlag, flag
+
+
+def doctor(
+    *,
+    provider: Annotated[str | None, flag(MODEL, "The provider to check; else the one whose key is set.")] = None,
+    model: Annotated[str | None, flag(MODEL, "The model to check.")] = None,
+    agent: Annotated[Literal["builtin", "claude-code", "codex"], flag(MODEL, "The agent to check.")] = "builtin",
+    json: JsonFlag = False,
+) -> int:
+    """Check Docker, the sandbox image and your credentials. Calls no model.
+
+    Exits 2 if something that a run needs is missing.
+
+    Example: skill-eval doctor --provider bedrock
+    """
+    from json import dumps
+
+    from skill_eval_inspect.running.doctor import diagnose
+    from skill_eval_inspect.running.options import Options
+
+    found = diagnose(Options(provider=provider, model=model, agent=agent))
+    if json:
+        print(dumps([diagnosis._asdict() for diagnosis in found], indent=2))
+    else:
+        for subject, state, detail in found:
+            print(f"{state:8}{subject:13}" + detail.replace("\n", "\n" + " " * 21))
+    return 2 if any(diagnosis.state == "missing" for diagnosis in found) else 0
+
+
+def clean() -> int:
+    """Remove containers that a dead skill-eval left behind, and no others.
+
+    Example: skill-eval clean
+    """
+    from skill_eval_inspect.sandboxes import engine
+    from skill_eval_inspect.suite.messages import counted
+
+    containers = engine.leftovers()
+    for container in containers:
+        engine.remove(container)
+    print(f"Removed {counted(len(containers), 'container')}.")
+    return 0

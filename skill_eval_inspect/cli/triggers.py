@@ -1,0 +1,6 @@
+def trigger() -> int:
+    return 2
+
+
+def tune() -> int:
+    return 2

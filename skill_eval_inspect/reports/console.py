@@ -1,0 +1,32 @@
+"""A terminal on which nobody's text can act as markup or as a control sequence."""
+
+from typing import IO
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from skill_eval_inspect.suite.messages import printable
+
+
+def console_for(stream: IO[str]) -> Console:
+    return Console(file=stream, markup=False, highlight=False, emoji=False, width=None if stream.isatty() else 120)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text("\n".join(map(printable, text.split("\n"))), style)
+
+
+def one_line(text: str, width: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def table(first: str, *others: str) -> Table:
+    """The first column is words and the others are figures."""
+    made = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, header_style="dim")
+    made.add_column(first)
+    for heading in others:
+        made.add_column(heading, justify="right")
+    return made

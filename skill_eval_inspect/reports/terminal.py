@@ -1,0 +1,120 @@
+"""A benchmark on the terminal."""
+
+import shlex
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from skill_eval_inspect.reports import wording
+from skill_eval_inspect.reports.console import console_for, one_line, plain, table
+from skill_eval_inspect.results.benchmark import Benchmark, GateResult
+from skill_eval_inspect.results.records import Usage
+from skill_eval_inspect.scoring.grading import Expectation
+from skill_eval_inspect.suite.cases import CaseId
+from skill_eval_inspect.suite.messages import counted, located
+
+_FAILURES_SHOWN = 40
+_VERDICT_STYLES = {"helps": "green", "hurts": "red", "inconclusive": "yellow"}
+
+
+def show_benchmark(benchmark: Benchmark, folder: Path) -> None:
+    """The verdict comes last, where it stays in sight."""
+    arms = [wording.ARM_NAMES[arm] for arm in benchmark.metadata.arms]
+    parts = [_cases(benchmark, arms), _arms(benchmark), *_failures(benchmark), *listed("Findings", benchmark.notes)]
+    where = located(folder)
+    transcripts = f"\nTranscripts  skill-eval view {shlex.quote(where)}" * any(run.log for run in benchmark.runs)
+    show_parts([*parts, _verdict(benchmark)], f"Report       {where}/report.html{transcripts}")
+
+
+def show_parts(parts: Sequence[RenderableType], footer: str = "") -> None:
+    """The footer is never wrapped, so that its paths and commands can be copied."""
+    console = console_for(sys.stdout)
+    for part in parts:
+        console.print("", part, sep="\n", soft_wrap=isinstance(part, Text) and not console.is_terminal)
+    if footer:
+        console.print(plain(f"\n{footer}"), soft_wrap=True)
+
+
+def listed(title: str, lines: Sequence[str]) -> Iterator[RenderableType]:
+    if lines and not sys.stdout.isatty():
+        yield plain("\n".join([title, *(f"- {line}" for line in lines)]))
+    elif lines:
+        grid = Table(
+            box=None, show_header=False, padding=(0, 1, 0, 0), title=title, title_justify="left", title_style="bold"
+        )
+        for line in lines:
+            grid.add_row("-", plain(line))
+        yield grid
+
+
+def gate_lines(gates: Sequence[GateResult]) -> list[Text]:
+    return [
+        plain(f"{'pass' if gate.passed else 'FAIL'} {gate.name}: ", "green" if gate.passed else "bold red")
+        + plain(gate.message)
+        for gate in gates
+    ]
+
+
+def spending(spent: dict[str, Usage]) -> list[Text]:
+    parts = [
+        f"{role} {wording.dollars(used.cost_usd)} in {counted(used.calls, 'call')}" for role, used in spent.items()
+    ]
+    return [plain(f"Spent: {', '.join(parts)}.", "dim")] if parts else []
+
+
+def _cases(benchmark: Benchmark, arms: list[str]) -> Table:
+    shown = table("Case", *arms, *["lift"] * bool(benchmark.baseline))
+    for case in benchmark.cases:
+        rates = [wording.percent(arm.mean) for arm in case.arms.values()]
+        style = "" if not case.lift else "green" if case.lift > 0 else "red"
+        lift = [plain(wording.points(case.lift), style)] * bool(benchmark.baseline)
+        shown.add_row(plain(one_line(case.label, 50)), *rates, *lift)
+    return shown
+
+
+def _arms(benchmark: Benchmark) -> Table:
+    shown = table("Per run", "pass rate", "time", "tokens", "cost", "runs")
+    for arm, counts in benchmark.counts.items():
+        summary = benchmark.run_summary[arm]
+        shown.add_row(
+            wording.ARM_NAMES[arm],
+            wording.rate_with_spread(summary.pass_rate),
+            wording.seconds(summary.time_seconds.mean),
+            wording.tokens(summary.tokens.mean),
+            wording.dollars(summary.cost_usd.mean),
+            wording.counted(counts),
+        )
+    return shown
+
+
+def _failures(benchmark: Benchmark) -> Iterator[RenderableType]:
+    """Each failed assertion once, with its count in each arm and the evidence of one failure."""
+    failed: dict[tuple[CaseId, str], dict[str, list[Expectation]]] = defaultdict(lambda: defaultdict(list))
+    for run in sorted(benchmark.runs, key=lambda run: run.configuration != "with_skill"):
+        for expectation in run.expectations:
+            if expectation.passed is False:
+                failed[run.eval_id, expectation.text][wording.ARM_NAMES[run.configuration]].append(expectation)
+    labels, epochs = {case.id: case.label for case in benchmark.cases}, benchmark.metadata.runs_per_configuration
+    lines = []
+    for (case, text), arms in list(failed.items())[:_FAILURES_SHOWN]:
+        first = next(iter(arms.values()))[0]
+        where = ", ".join(f"{len(found)} of {epochs} {arm}" for arm, found in arms.items())
+        note = "" if first.counted else "; not counted"
+        lines.append(f"{labels[case]}: {one_line(text, 200)} ({where}{note})\n  {one_line(first.evidence, 300)}")
+    if len(failed) > _FAILURES_SHOWN:
+        lines.append(f"{len(failed) - _FAILURES_SHOWN} more are in the report.")
+    yield from listed("Failed assertions", lines)
+
+
+def _verdict(benchmark: Benchmark) -> Text:
+    lift = benchmark.lift
+    lines = [plain(wording.headline(benchmark), f"bold {_VERDICT_STYLES[lift.verdict] if lift else ''}")]
+    lines += (
+        [plain(f"{question} ", "dim") + plain(answer) for question, answer in wording.questions(lift)] if lift else []
+    )
+    return Text("\n").join([*lines, *spending(benchmark.spent), *gate_lines(benchmark.gates)])
