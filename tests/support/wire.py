@@ -1,0 +1,155 @@
+"""The Anthropic, OpenAI and Bedrock wire formats, reduced to what a scripted model needs."""
+
+import json
+import uuid
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def raw(self):
+        return json.dumps(self.body, ensure_ascii=False)
+
+    @property
+    def messages(self):
+        return self.body.get("messages") or self.body.get("input") or []
+
+    @property
+    def system(self):
+        inline = [m for m in self.messages if m.get("role") in ("system", "developer")]
+        return text_of([self.body.get("system"), self.body.get("instructions"), inline])
+
+    @property
+    def text(self):
+        """All but the system prompt."""
+        return text_of([m for m in self.messages if m.get("role") not in ("system", "developer")])
+
+    @property
+    def last(self):
+        """The newest message: a tool's result, after a call."""
+        return text_of(self.messages[-1])
+
+    @property
+    def turn(self):
+        return sum(m.get("role") == "assistant" or m.get("type", "").endswith("_call") for m in self.messages)
+
+    @property
+    def tools(self):
+        listed = self.body.get("tools") or self.body.get("toolConfig", {}).get("tools") or []
+        return [(tool.get("function") or tool.get("toolSpec") or tool).get("name") for tool in listed]
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    tool: str | None = None
+    arguments: dict = field(default_factory=dict)
+    status: int = 200
+    input_tokens: int = 100
+    output_tokens: int = 10
+    cached_tokens: int = 0
+
+
+def text_of(value):
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(text_of, value)))
+    if isinstance(value, dict):
+        return text_of([value.get(key) for key in ("text", "content", "output", "toolResult", "error")])
+    return value if isinstance(value, str) else ""
+
+
+def encode(request, reply):
+    """The response's content type and body."""
+    if reply.status != 200:
+        kind = {401: "authentication_error", 429: "rate_limit_error"}.get(reply.status, "api_error")
+        return _json({"type": "error", "message": "scripted", "error": {"type": kind, "message": "scripted failure"}})
+    dialects = {"/messages": _anthropic, "/responses": _responses, "/completions": _chat, "/converse": _converse}
+    dialect = next(dialect for ending, dialect in dialects.items() if request.path.split("?")[0].endswith(ending))
+    return dialect(request, reply, uuid.uuid4().hex)
+
+
+def _json(document):
+    return "application/json", json.dumps(document)
+
+
+def _stream(*events):
+    return "text/event-stream", "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+def _anthropic(request, reply, id):
+    usage = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+    usage["cache_read_input_tokens"] = reply.cached_tokens
+    if reply.tool:
+        block = {"type": "tool_use", "id": f"toolu_{id}", "name": reply.tool, "input": reply.arguments}
+        empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
+    else:
+        block = {"type": "text", "text": reply.text}
+        empty, delta = {"text": ""}, {"type": "text_delta", "text": reply.text}
+    stop = {"stop_reason": "tool_use" if reply.tool else "end_turn"}
+    message = {
+        "id": f"msg_{id}",
+        "type": "message",
+        "role": "assistant",
+        "model": request.body["model"],
+        "usage": usage,
+    }
+    if not request.body.get("stream"):
+        return _json(message | stop | {"content": [block]})
+    return _stream(
+        {"type": "message_start", "message": message | {"content": []}},
+        {"type": "content_block_start", "index": 0, "content_block": block | empty},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": stop, "usage": usage},
+        {"type": "message_stop"},
+    )
+
+
+def _responses(request, reply, id):
+    if reply.tool:
+        item = {"type": "function_call", "call_id": id, "name": reply.tool, "arguments": json.dumps(reply.arguments)}
+    else:
+        content = [{"type": "output_text", "text": reply.text, "annotations": []}]
+        item = {"type": "message", "role": "assistant", "content": content}
+    prompt = reply.input_tokens + reply.cached_tokens
+    usage = {"input_tokens": prompt, "output_tokens": reply.output_tokens, "total_tokens": prompt + reply.output_tokens}
+    usage |= {"input_tokens_details": {"cached_tokens": reply.cached_tokens}}
+    usage |= {"output_tokens_details": {"reasoning_tokens": 0}}
+    response = {"id": f"resp_{id}", "object": "response", "created_at": 0, "model": request.body["model"]}
+    done = response | {"status": "completed", "output": [item | {"id": id, "status": "completed"}], "usage": usage}
+    if not request.body.get("stream"):
+        return _json(done)
+    return _stream(
+        {"type": "response.created", "response": response | {"output": []}},
+        {"type": "response.completed", "response": done},
+    )
+
+
+def _chat(request, reply, id):
+    message = {"role": "assistant", "content": reply.text or None}
+    if reply.tool:
+        function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
+        message["tool_calls"] = [{"id": id, "type": "function", "function": function}]
+    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if reply.tool else "stop"}
+    usage = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
+    usage = usage | {"total_tokens": sum(usage.values())} if reply.input_tokens else None
+    completion = {"id": id, "object": "chat.completion", "created": 0, "model": request.body["model"]}
+    return _json(completion | {"choices": [choice], "usage": usage})
+
+
+def _converse(request, reply, id):
+    call = {"toolUse": {"toolUseId": id, "name": reply.tool, "input": reply.arguments}}
+    usage = {"inputTokens": reply.input_tokens, "outputTokens": reply.output_tokens}
+    return _json(
+        {
+            "output": {"message": {"role": "assistant", "content": [call if reply.tool else {"text": reply.text}]}},
+            "stopReason": "tool_use" if reply.tool else "end_turn",
+            "usage": usage | {"totalTokens": sum(usage.values())},
+            "metrics": {"latencyMs": 1},
+        }
+    )
