@@ -4,7 +4,7 @@ import fcntl
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import structlog
@@ -38,15 +38,11 @@ def rotate(workspace: Workspace, keep: int) -> list[int]:
     if not _due(workspace, keep) and not any((workspace.folder / ARCHIVE).glob(f"iteration-*/{ZIP}")):
         return []
     moved = []
-    with _changing_the_archive(workspace):
+    with _warning_only(workspace.folder / ARCHIVE), _changing_the_archive(workspace):
         for number in _due(workspace, keep):
-            try:
+            with _warning_only(workspace.at(number).folder), suppress(InUseError):
                 _move(workspace, number)
                 moved.append(number)
-            except InUseError:
-                continue
-            except (OSError, UnicodeError, InputError) as error:
-                structlog.get_logger().warning("Could not archive an iteration", iteration=number, reason=str(error))
     return moved
 
 
@@ -63,7 +59,7 @@ def opened(workspace: Workspace, number: int, *, write: bool = False) -> Iterato
     if not (archive / ZIP).is_file():
         raise InputError(f"{archive} has no {ZIP}, so its runs cannot be read. Another tool may have archived it.")
     with (
-        Iteration(archive).locked() if write else suppress(),
+        Iteration(archive).locked() if write else nullcontext(),
         tempfile.TemporaryDirectory(prefix="skill-eval-") as temporary,
     ):
         iteration = Iteration(Path(temporary) / archive.name)
@@ -80,6 +76,15 @@ def _due(workspace: Workspace, keep: int) -> list[int]:
 
 
 @contextmanager
+def _warning_only(folder: Path) -> Iterator[None]:
+    """Rotation follows a command whose result stands whether or not the folder gets tidied."""
+    try:
+        yield
+    except (OSError, UnicodeError, InputError) as error:
+        structlog.get_logger().warning("Could not archive", folder=str(folder), reason=str(error))
+
+
+@contextmanager
 def _changing_the_archive(workspace: Workspace) -> Iterator[None]:
     """Waits for any other command that is, and ends by tidying up after this one or one that crashed."""
     root = workspace.folder / ARCHIVE
@@ -92,9 +97,12 @@ def _changing_the_archive(workspace: Workspace) -> Iterator[None]:
         write_index(root, _summaries(workspace))
 
 
-def _remove_drafts(root: Path) -> None:
-    for draft in root.glob(".draft-*"):
-        shutil.rmtree(draft, ignore_errors=True)
+def _remove_drafts(folder: Path) -> None:
+    for draft in folder.glob(".draft-*"):
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        else:
+            draft.unlink()
 
 
 def _move(workspace: Workspace, number: int) -> None:
@@ -118,6 +126,7 @@ def _is_archive_of(archive: Path, iteration: Iteration) -> bool:
 
 def _fill(archive: Path, source: Iteration, workspace: Workspace, number: int, unpacked: Stamps | None = None) -> None:
     archives = _summaries(workspace)
+    _remove_drafts(archive)
     pack(
         source.folder,
         archive,

@@ -5,6 +5,7 @@ little gain (Inspect logs and large stored files). Those stay loose, at the path
 """
 
 import os
+import re
 import shutil
 import stat
 import zipfile
@@ -16,7 +17,8 @@ from skill_eval_inspect.errors import InputError
 
 ZIP = "iteration.zip"
 
-_VISIBLE = ("benchmark.json", "benchmark.md", "report.html", "feedback.json")
+_VISIBLE = ("benchmark.json", "benchmark.md", "report.html", "junit.xml", "feedback.json")
+_STORED = re.compile(r"files/[0-9a-f]{64}")
 _LARGE_BYTES = 1 << 20
 _NOT_WORTH_DEFLATING_BYTES = 32 << 20
 
@@ -41,7 +43,7 @@ def pack(source: Path, archive: Path, *, neighbours: Sequence[Path] = (), unpack
         os.fsync(stream.fileno())  # The originals are about to be deleted.
     for name in loose:
         if (unpacked or {}).get(name) != _stamp(source / name):
-            twins = (other / name for other in neighbours if name.startswith("files/"))
+            twins = (other / name for other in neighbours if _STORED.fullmatch(name))
             size = (source / name).stat().st_size
             share(next((t for t in twins if t.is_file() and t.stat().st_size == size), source / name), archive / name)
     draft.replace(archive / ZIP)
@@ -57,7 +59,7 @@ def unpack(archive: Path, target: Path) -> Stamps:
     for name in loose:
         # Only stored files are sure never to be written in place.
         (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (share if name.startswith("files/") else shutil.copy2)(archive / name, target / name)
+        (share if _STORED.fullmatch(name) else shutil.copy2)(archive / name, target / name)
     # Links come last, so that nothing is written through one.
     for link, destination in links.items():
         if link.parent.resolve().is_relative_to(target.resolve()) and not os.path.lexists(link):
@@ -91,7 +93,7 @@ def _stays_loose(name: str, entry: os.DirEntry[str]) -> bool:
     return entry.is_file(follow_symlinks=False) and (
         name in _VISIBLE
         or (name.startswith("logs/") and name.endswith(".eval"))
-        or (name.startswith("files/") and entry.stat().st_size > _LARGE_BYTES)
+        or (_STORED.fullmatch(name) is not None and entry.stat().st_size > _LARGE_BYTES)
     )
 
 

@@ -1,5 +1,6 @@
 """Builds iterations and trigger results of invented figures, with no model and no sandbox."""
 
+import json
 from dataclasses import dataclass, field
 
 from skill_eval_inspect.results.manifest import Manifest, Metadata, PlannedCase
@@ -60,6 +61,12 @@ def build(iteration, cases, *, baseline="without_skill", assertions=None, gates=
     return iteration
 
 
+def embedded(iteration):
+    """The data that the iteration's page holds."""
+    page = (iteration.folder / "report.html").read_text()
+    return json.loads(page.partition('type="application/json">')[2].partition("</script>")[0])
+
+
 def _add(iteration, case, arm, epoch, run, assertions):
     expectations = [
         Expectation(
@@ -77,7 +84,7 @@ def _add(iteration, case, arm, epoch, run, assertions):
         error=run.error,
         grading=Grading(expectations=expectations),
         seconds=10.0 * size,
-        usage={"agent": Usage(calls=1, tokens=1000 * size, cost_usd=0.01 * size)},
+        usage={"agent": Usage.unknown(1, 1000 * size).model_copy(update={"cost_usd": 0.01 * size})},
     )
     start = iteration.store.add(TREE.dump_json(_stored(iteration, run.fixtures)))
     snapshot = Snapshot(answer=run.answer, start=start, changes=_stored(iteration, run.files))
