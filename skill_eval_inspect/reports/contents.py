@@ -10,11 +10,11 @@ from typing import TypedDict
 from skill_eval_inspect.reports.rendering import rendered
 from skill_eval_inspect.reports.text import printable
 
-PAGE_BYTES = 16 << 20
+PAGE_BYTES = 10 << 20
 TEXT_BYTES = 100_000
 IMAGE_BYTES = 2 << 20
 # Rendering and comparing cost far more time than embedding, so each has a budget of its own.
-MARKDOWN_BYTES = 400_000
+MARKDOWN_BYTES = 300_000
 DIFF_FILE_BYTES = 1 << 20
 DIFF_LINES = 2000
 DIFF_WORK = 40_000_000
@@ -57,6 +57,8 @@ class Contents:
         key = digest, _kind(name)
         if key in self._known:
             return self._known[key]
+        if allowance <= 0:
+            return 0
         image = _IMAGES.get(key[1])
         try:
             size = source.stat().st_size
@@ -83,7 +85,7 @@ class Contents:
             return 0
         try:
             if any(path and path.stat().st_size > DIFF_FILE_BYTES for path in (before, after)):
-                return None
+                return self._keep(key, Content(note="No diff: the file is too large."))
             old, new = before.read_bytes(), after.read_bytes() if after else b""
         except OSError:
             return None
@@ -91,7 +93,7 @@ class Contents:
             return None
         text = self._compared(*(side.decode(errors="replace").splitlines() for side in (old, new)))
         if text is None:
-            return self._keep(key, Content(note="Too much changed to compare here."))
+            return self._keep(key, Content(note="No diff: there is too much to compare."))
         if not text:
             return self._keep(key, Content(note="No line changed: only line endings or permissions can differ."))
         return self._keep(key, self._text(text.encode(), "", min(max(allowance, 2000), TEXT_BYTES)))
@@ -116,14 +118,20 @@ class Contents:
         item = Content(text=printable(content[:most].decode(errors="replace")))
         notes = [f"Only the first {most:,} bytes are shown."] if len(content) > most else []
         if _kind(name) == ".md":
-            if len(item["text"]) <= self._markdown_room:
-                self._markdown_room -= len(item["text"])
-                item["html"] = rendered(item["text"])
-            else:
-                notes.append("Shown as source, because this page holds too much Markdown to render it all.")
+            if html := self._rendered(item["text"]):
+                item["html"] = html
+            elif item["text"].strip():
+                notes.append("Shown as source, to keep this page quick.")
         if notes:
             item["note"] = " ".join(notes)
         return item
+
+    def _rendered(self, text: str) -> str | None:
+        if len(text) > self._markdown_room:
+            return None
+        self._markdown_room -= len(text)
+        html = rendered(text)
+        return html if len(html) <= 5 * TEXT_BYTES else None
 
     def _keep(self, key: tuple[str, str], item: Content) -> int:
         self.room -= sum(len(str(part).encode()) for part in item.values())

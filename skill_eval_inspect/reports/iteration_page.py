@@ -21,7 +21,8 @@ from skill_eval_inspect.results.manifest import Manifest
 from skill_eval_inspect.results.workspace import Workspace
 
 _ASSETS = ("page.css", "iteration.css", "dom.js", "feedback.js", "files.js", "outputs.js", "wall.js", "theme.js")
-_EVIDENCE = 2000
+_EVIDENCE_ON_PAGE = 3_000_000
+_MESSAGE = 4000
 _PROMPT = 10_000
 
 
@@ -43,14 +44,18 @@ def iteration_page(
     if workspace and summary and (numbers := history.earlier_numbers(workspace, summary.iteration)):
         previous = Iteration(history.visible_folder(workspace, numbers[-1]))
         earlier = _Earlier(numbers[-1], [r for r in _feedback(previous, notices).reviews if r.feedback or r.verdicts])
+    verdicts = sum(len(run.expectations) for run in benchmark.runs)
+    evidence = max(min(_MESSAGE, _EVIDENCE_ON_PAGE // max(verdicts, 1)), 200)
+    positions = {case.id: position for position, case in enumerate(benchmark.cases)}
     data = {
-        "key": fingerprint(benchmark.metadata.timestamp, printable(str(iteration.folder.name)), feedback, len(outputs)),
+        "weakest": positions[ranked[0].id] if ranked else None,
+        "key": fingerprint(benchmark.metadata.timestamp, feedback),
         "arms": {arm: wording.ARM_NAMES[arm] for arm in benchmark.metadata.arms},
         "cases": [
             {
                 "label": printable(case.label),
-                "prompt": printable(clipped(case.prompt, _PROMPT)),
-                "runs": [_run(slot, outputs.get(slot.id), benchmark) for slot in slots[case.slug]],
+                "prompt": _start_of(case.prompt, _PROMPT, f"{case.slug}/eval_metadata.json"),
+                "runs": [_run(slot, outputs.get(slot.id), benchmark, evidence) for slot in slots[case.slug]],
             }
             for case in benchmark.cases
         ],
@@ -64,7 +69,7 @@ def iteration_page(
         benchmark=benchmark,
         number=summary.iteration if summary else benchmark.metadata.iteration,
         ranked=ranked,
-        positions={case.id: position for position, case in enumerate(benchmark.cases)},
+        positions=positions,
         wall=[(case, slots[case.slug], rows_of(slots[case.slug])) for case in benchmark.cases],
         trend=history.trend(workspace, summary) if workspace and summary else [],
         earlier=earlier,
@@ -81,7 +86,11 @@ def _feedback(iteration: Iteration, notices: list[str]) -> Feedback:
         return Feedback()
 
 
-def _run(slot: Slot, outputs: Outputs | None, benchmark: Benchmark) -> dict[str, object]:
+def _start_of(text: str, most: int, whole: str) -> str:
+    return printable(text if len(text) <= most else f"{clipped(text, most)} (The rest is in {whole}.)")
+
+
+def _run(slot: Slot, outputs: Outputs | None, benchmark: Benchmark, evidence: int) -> dict[str, object]:
     planned = {"id": slot.id, "arm": slot.arm, "epoch": slot.epoch}
     if (run := slot.run) is None:
         why = slot.case.blocked or benchmark.stopped or ""
@@ -99,15 +108,16 @@ def _run(slot: Slot, outputs: Outputs | None, benchmark: Benchmark) -> dict[str,
     }
     return planned | {
         "score": wording.percent(result.pass_rate) if run.status == "graded" else run.status,
-        "problem": run.error and printable(clipped(run.error, _EVIDENCE)),
+        "problem": run.error and _start_of(run.error, _MESSAGE, f"{slot.id}/run.json"),
         "facts": [fact for fact, holds in facts.items() if holds],
-        "notes": run.notes,
+        "notes": list(map(printable, run.notes)),
         "log": run.log,
         "verdicts": [
             {
                 "text": e.text,
+                **({} if e.text.isprintable() else {"label": printable(e.text)}),
                 "passed": e.passed,
-                "evidence": printable(clipped(e.evidence, _EVIDENCE)),
+                "evidence": _start_of(e.evidence, evidence, f"{slot.id}/grading.json"),
                 "by": f"{e.by}, {e.votes} votes" if e.votes else e.by,
             }
             for e in run.expectations

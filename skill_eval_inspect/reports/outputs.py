@@ -11,6 +11,7 @@ from typing import NamedTuple, TypedDict
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reports.contents import IMAGE_BYTES, PAGE_BYTES, Content, Contents
 from skill_eval_inspect.reports.grid import Slot
+from skill_eval_inspect.reports.text import printable
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.manifest import Manifest
 from skill_eval_inspect.scoring.snapshot import File
@@ -65,9 +66,13 @@ def embed(iteration: Iteration, manifest: Manifest, slots: Sequence[Slot]) -> tu
         for shown, source, digest, fixture in run.files:
             if fixture and (diff := contents.diff(fixture, source, contents.room - floor)) is not None:
                 shown["diff"] = diff
-            if source and digest:
+            elif source and digest:
                 shown["content"] = contents.file(source, digest, shown["path"], contents.room - floor)
         run.outputs["files"] = [left.shown for left in run.files]
+    # What room is left goes to the files that ran past their run's share, and to those shown only as a diff.
+    for shown, source, digest, _ in (left for run in runs.values() for left in run.files):
+        if source and digest and not shown.get("content"):
+            shown["content"] = contents.file(source, digest, shown["path"], contents.room)
     return {run_id: run.outputs for run_id, run in runs.items()}, contents.items
 
 
@@ -87,9 +92,9 @@ def _ours(iteration: Iteration, slot: Slot, most: int) -> _Run:
     files = []
     # Edits of the fixtures, then what is nearest the top, say most about a run that wrote too much to list.
     for path in sorted(sorted(changes, key=lambda path: (changes[path] == "created", path.count("/")))[:most]):
-        file, shown = remains.snapshot.changes[path], ShownFile(path=path, change=changes[path])
+        file, shown = remains.snapshot.changes[path], ShownFile(path=printable(path), change=changes[path])
         if file:
-            shown.update({"link": file.link} if file.link else {"size": file.size})
+            shown.update({"link": printable(file.link)} if file.link else {"size": file.size})
         fixture = None if changes[path] == "created" or (file and not file.digest) else remains.before.get(path)
         files.append(_Left(shown, stored(file), file.digest if file else None, stored(fixture)))
     outputs["unlisted"] = len(changes) - len(files)
@@ -106,9 +111,9 @@ def _foreign(iteration: Iteration, slot: Slot, most: int) -> _Run:
         return _Run(Outputs(note="No outputs were kept."))
     paths, files = sorted(_files_under(folder)), []
     for path in paths[:most]:
-        shown = ShownFile(path=path.relative_to(folder).as_posix(), change="created")
+        shown = ShownFile(path=printable(path.relative_to(folder).as_posix()), change="created")
         if path.is_symlink():
-            shown["link"] = str(path.readlink())
+            shown["link"] = printable(str(path.readlink()))
             files.append(_Left(shown))
         else:
             shown["size"] = path.stat().st_size

@@ -51,7 +51,7 @@ def _with_row(text: str, row: str) -> str:
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
     newline = ending[0] if (ending := re.search(r"\r\n|\r|\n", text)) else "\n"
     # Parsing tells our table from an example of it in a code block or a comment.
-    blocks = [(t.type, *t.map) for t in MarkdownIt().enable("table").parse(text) if t.map and not t.level]
+    blocks = [(t.type, t.map[0], t.map[1]) for t in MarkdownIt().enable("table").parse(text) if t.map and not t.level]
     tables = [(start, end) for kind, start, end in blocks if kind == "table_open" and _is_our_header(lines[start])]
     placeholders = [
         (start, end)

@@ -9,6 +9,9 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
+_ADDRESS = 300
+"""A reference link repeats its address at each use, so a long one could multiply the page's size."""
+
 
 def rendered(markdown: str) -> str:
     return str(_parser().render(markdown))
@@ -25,13 +28,14 @@ def _parser() -> MarkdownIt:
 
 
 def _image(_: RendererHTML, tokens: Sequence[Token], at: int, options: OptionsDict, env: EnvType) -> str:
-    label = f"{tokens[at].content} ({str(tokens[at].attrs['src'])[:200]})"
+    label = f"{tokens[at].content} ({str(tokens[at].attrs['src'])[:_ADDRESS]})"
     return f'<span class="quiet">[image: {escapeHtml(label.strip())}]</span>'
 
 
 def _link(_: RendererHTML, tokens: Sequence[Token], at: int, options: OptionsDict, env: EnvType) -> str:
-    address = escapeHtml(str(tokens[at].attrs["href"]))
-    if not address.lower().startswith(("https://", "http://")):
+    whole = str(tokens[at].attrs["href"])
+    address = escapeHtml(whole[:_ADDRESS])
+    if len(whole) > _ADDRESS or not address.lower().startswith(("https://", "http://")):
         return f'<a title="{address}">'
     return f'<a href="{address}" title="{address}" target="_blank" rel="noopener noreferrer">'
 

@@ -53,7 +53,7 @@ def _rows(columns: Sequence[_Column]) -> list[_Row]:
 
 def _word_diff(old: str, new: str) -> Iterator[tuple[str, str]]:
     """Stretches of text, each with the element that it belongs in."""
-    before, after = (re.findall(r"\S+", text) for text in (old, new))
+    before, after = (re.findall(r"\s*(?:\w+|\S)", text) for text in (old, new))
     for kind, i, j, k, m in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         parts = {"span": after[k:m]} if kind == "equal" else {"del": before[i:j], "ins": after[k:m]}
-        yield from ((tag, " ".join(words)) for tag, words in parts.items() if words)
+        yield from ((tag, "".join(words)) for tag, words in parts.items() if words)

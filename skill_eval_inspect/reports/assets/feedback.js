@@ -68,7 +68,7 @@ function verdictButtons(run, verdict) {
 
 /** Corrections already made are left alone. */
 function confirmAllButton(run) {
-  return button("Confirm the rest", () => {
+  return button("Confirm all", () => {
     const { verdicts } = reviewOf(run);
     for (const { text, passed } of run.verdicts) if (passed !== null && !verdicts.has(text)) verdicts.set(text, passed);
     verdictsChanged();

@@ -10,7 +10,7 @@ function verdictView(run, verdict) {
   const [state, sign, word] = MARKS.get(verdict.passed);
   const mark = Object.assign(make(`span.mark.${state}`, sign), { role: "img", ariaLabel: word });
   const evidence = make("p.evidence.quiet.small", verdict.evidence);
-  return make("div.verdict", mark, make("div", verdict.text, evidence, make("div.tools", verdictButtons(run, verdict))));
+  return make("div.verdict", mark, make("div", verdict.label ?? verdict.text, evidence, make("div.tools", verdictButtons(run, verdict))));
 }
 
 function earlierView(run) {
@@ -64,4 +64,4 @@ byId("pick").append(...data.cases.map(({ label }) => make("option", label)));
 byId("pick").onchange = () => showCase(byId("pick").selectedIndex);
 byId("previous").onclick = () => showCase(byId("pick").selectedIndex - 1);
 byId("next").onclick = () => showCase(byId("pick").selectedIndex + 1);
-if (data.cases.length) showCase(0);
+if (data.cases.length) showCase(data.weakest);

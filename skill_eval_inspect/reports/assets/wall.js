@@ -2,6 +2,7 @@
 
 const wall = document.querySelector(".wall");
 const panels = [...wall.children];
+const filters = [...document.querySelectorAll("#search, #only")];
 const marksOf = (parent) => [...parent.querySelectorAll("button.mark")];
 const openMark = () => wall.querySelector('.mark[aria-expanded="true"]');
 
@@ -19,6 +20,7 @@ function closeEvidence() {
 function showEvidence(mark) {
   closeEvidence();
   const { position, run, verdict } = behind(mark);
+  showCase(position, run.epoch);
   const toOutputs = button("See the outputs", () => {
     showCase(position, run.epoch);
     byId("outputs").focus({ preventScroll: true });
@@ -80,25 +82,43 @@ function markReviewed() {
   });
 }
 
-function filterWall() {
-  const [words, only] = [byId("search").value.trim().toLowerCase(), byId("only").value];
-  for (const panel of panels) {
-    const text = [...panel.querySelectorAll(".name, tbody th")].map((each) => each.textContent).join("\n");
-    panel.hidden = Boolean(only && !(only in panel.dataset)) || !text.toLowerCase().includes(words);
-  }
-  byId("shown").textContent = `${panels.filter((panel) => !panel.hidden).length} of ${panels.length} cases`;
+function showOnly(wanted) {
+  for (const panel of panels) panel.hidden = !wanted(panel);
+  const count = panels.filter((panel) => !panel.hidden).length;
+  byId("all").hidden = count === panels.length;
+  byId("shown").textContent = count === panels.length ? "" : `${count} of ${panels.length} cases`;
+}
+
+function applyFilters() {
+  const [words, only] = filters.map((filter) => filter.value.trim().toLowerCase());
+  const textOf = (panel) => [...panel.querySelectorAll(".name, tbody th")].map((each) => each.textContent).join("\n");
+  showOnly((panel) => (!only || only in panel.dataset) && textOf(panel).toLowerCase().includes(words));
+}
+
+function clearFilters() {
+  for (const filter of filters) filter.value = "";
+  showOnly(() => true);
+}
+
+function followLink(link) {
+  const positions = link.dataset.cases?.split(" ");
+  if (!positions) return revealCase(link.getAttribute("href"));
+  clearFilters();
+  showOnly((panel) => positions.includes(panel.dataset.case));
 }
 
 function revealCase(hash) {
   const panel = /^#case-\d+$/.test(hash) && byId(hash.slice(1));
   if (!panel) return;
-  Object.assign(panel, { hidden: false, open: true });
+  if (panel.hidden) clearFilters();
+  panel.open = true;
   showCase(Number(panel.dataset.case));
 }
 
 for (const panel of panels) panel.querySelector("button.mark")?.setAttribute("tabindex", 0);
-for (const id of ["search", "only"]) byId(id)?.addEventListener("input", filterWall);
-document.addEventListener("click", ({ target }) => revealCase(target.closest("a")?.getAttribute("href")));
+for (const filter of filters) filter.addEventListener("input", applyFilters);
+byId("all").onclick = clearFilters;
+document.addEventListener("click", ({ target }) => target.closest("a") && followLink(target.closest("a")));
 document.addEventListener("reviewed", markReviewed);
 markReviewed();
 revealCase(location.hash);
