@@ -1,5 +1,5 @@
 skill_name: create-pr
-# A floor that the author chose, not a measurement. `skill-eval validate --record` replaces it with one.
+# A floor that the author chose, not a measurement, until `skill-eval validate --record` sets it and last_validated.
 baseline_score: 0.7
 evals:
   - id: 1
