@@ -1,6 +1,6 @@
 """The result documents of `trigger` and `tune`."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -114,3 +114,25 @@ class TuneResult(Outcome):
     confirmation: Confirmation | None
     applied: bool = False
     rounds: tuple[Round, ...]
+
+
+class ProbePlan(Frozen):
+    """What `trigger` or `tune` is about to send."""
+
+    model: str
+    probes: int
+    at_most: bool
+    cost_usd: float | None
+    exit_code: ClassVar[int] = 0
+
+    @property
+    def sentence(self) -> str:
+        cost = "" if self.cost_usd is None else f", roughly ${self.cost_usd:.2f}"
+        return f"Planned: {'at most ' * self.at_most}{self.probes:,} probes of 1 to 5 calls each on {self.model}{cost}."
+
+
+class Drafted(Frozen):
+    path: str
+    queries: int
+    model: str
+    exit_code: ClassVar[int] = 0

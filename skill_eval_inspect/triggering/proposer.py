@@ -1,0 +1,77 @@
+"""What the proposer is asked: new descriptions, and a first set of queries."""
+
+import re
+from collections.abc import Sequence
+
+from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
+from pydantic import BaseModel
+
+from skill_eval_inspect.calls import Generate, ask_for
+from skill_eval_inspect.clipping import clip
+from skill_eval_inspect.prompts import Prompts
+from skill_eval_inspect.results.triggers import QueryResult
+from skill_eval_inspect.suite.skill import Skill
+from skill_eval_inspect.triggering.search import CANDIDATES
+
+DRAFTED_OF_EACH_KIND = 10
+DESCRIPTION_CHARACTERS = 1024
+
+_PROMPTS = Prompts(__package__)
+_BODY_CHARACTERS = 12_000
+
+
+class _Descriptions(BaseModel):
+    descriptions: list[str]
+
+    def usable(self, seen: Sequence[str]) -> list[str]:
+        """Those within the Agent Skills specification's limits, and new."""
+        texts = dict.fromkeys(" ".join(text.split()) for text in self.descriptions)
+        fit = (t for t in texts if 0 < len(t) <= DESCRIPTION_CHARACTERS and t.isprintable() and not set("<>") & set(t))
+        return [text for text in fit if text not in seen][:CANDIDATES]
+
+
+class Draft(BaseModel):
+    should_trigger: list[str]
+    near_misses: list[str]
+
+
+async def propose(
+    generate: Generate,
+    skill: Skill,
+    description: str,
+    misses: Sequence[QueryResult],
+    tried: Sequence[str],
+    unseen: Sequence[str],
+) -> list[str]:
+    """`unseen` are the queries that judge the candidates, struck out even where the skill's own text quotes one."""
+    struck = re.compile("|".join(rf"(?<!\w){re.escape(prompt)}(?!\w)" for prompt in unseen), re.IGNORECASE)
+    given = _PROMPTS.render(
+        "misses.md",
+        name=skill.name,
+        body=clip(struck.sub("[a request]", skill.body), _BODY_CHARACTERS),
+        description=struck.sub("[a request]", description),
+        misses=misses,
+        tried=[struck.sub("[a request]", text) for text in tried if text != description],
+    )
+    system = _PROMPTS.render("improve.md", count=CANDIDATES, most=DESCRIPTION_CHARACTERS)
+    limits = f"Each must have 1 to {DESCRIPTION_CHARACTERS} characters and no angle brackets."
+    reply = await ask_for(
+        _Descriptions, generate, "proposer", _messages(system, given), lambda r: None if r.usable(()) else limits
+    )
+    return reply.usable(tried)
+
+
+async def draft_queries(generate: Generate, skills: Sequence[Skill]) -> Draft:
+    def objection(draft: Draft) -> str | None:
+        kinds = [set(filter(str.strip, prompts[:DRAFTED_OF_EACH_KIND])) for _, prompts in draft]
+        enough = len(kinds[0] | kinds[1]) == 2 * DRAFTED_OF_EACH_KIND
+        return None if enough else f"Give {DRAFTED_OF_EACH_KIND} different requests of each kind."
+
+    given = "\n\n".join(f"{s.name}: {s.description}\n\n{clip(s.body, _BODY_CHARACTERS)}" for s in skills)
+    system = _PROMPTS.render("draft.md", count=DRAFTED_OF_EACH_KIND)
+    draft = await ask_for(Draft, generate, "proposer", _messages(system, given), objection)
+    return Draft(**{kind: prompts[:DRAFTED_OF_EACH_KIND] for kind, prompts in draft})
+
+
+def _messages(system: str, given: str) -> list[ChatMessage]:
+    return [ChatMessageSystem(content=system), ChatMessageUser(content=given)]
