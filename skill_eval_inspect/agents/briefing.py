@@ -1,25 +1,12 @@
 """The first messages of a run. Nothing in them differs between runs of an arm, so providers can cache them."""
 
-from functools import cache
-
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from skill_eval_inspect.agents.assignment import Session
 from skill_eval_inspect.agents.expansion import expand, slash_command
-from skill_eval_inspect.frozen import fingerprint
+from skill_eval_inspect.prompts import Prompts
 
-_LOADER = PackageLoader(__package__, "prompts")
-_PROMPTS = Environment(loader=_LOADER, undefined=StrictUndefined, trim_blocks=True, auto_reload=False)
-
-
-def render(name: str, **values: object) -> str:
-    return _PROMPTS.get_template(name).render(values).strip()
-
-
-@cache
-def prompts_hash() -> str:
-    return fingerprint([_LOADER.get_source(_PROMPTS, name)[0] for name in _LOADER.list_templates()])
+PROMPTS = Prompts(__package__)
 
 
 async def opening(session: Session) -> list[ChatMessage]:
@@ -34,12 +21,16 @@ async def opening(session: Session) -> list[ChatMessage]:
         # Claude Code expands a command itself, but only one that opens the prompt.
         if not (assignment.agent == "claude-code" and assignment.prompt.startswith("/"))
     }
-    skills = render("skills.md", assignment=assignment, bodies=bodies, offered=assignment.offered if builtin else [])
+    skills = PROMPTS.render(
+        "skills.md", assignment=assignment, bodies=bodies, offered=assignment.offered if builtin else []
+    )
     conversational = bool(assignment.turns or assignment.user)
-    ours = render("system.md", assignment=assignment, root=session.workspace.root, conversational=conversational)
+    ours = PROMPTS.render(
+        "system.md", assignment=assignment, root=session.workspace.root, conversational=conversational
+    )
     system = assignment.system if assignment.system is not None else ours if builtin else ""
     parts = [system.replace("{skill}", skills)] if "{skill}" in system else [system, skills]
     system = "\n\n".join(filter(None, [*parts, assignment.case_system]))
     listed = assignment.fixtures if assignment.tools else ()
-    task = ChatMessageUser(content=render("task.md", assignment=assignment, listed=listed, invoked=invoked))
+    task = ChatMessageUser(content=PROMPTS.render("task.md", assignment=assignment, listed=listed, invoked=invoked))
     return [ChatMessageSystem(content=system), task] if system else [task]

@@ -7,7 +7,7 @@ from inspect_ai.util import suspend_limits
 from pydantic import BaseModel
 
 from skill_eval_inspect.agents.assignment import Session
-from skill_eval_inspect.agents.briefing import opening, render
+from skill_eval_inspect.agents.briefing import PROMPTS, opening
 from skill_eval_inspect.agents.builtin import BuiltinAgent, limit_reached
 from skill_eval_inspect.agents.transcript import steps
 from skill_eval_inspect.calls import ask_for
@@ -53,7 +53,7 @@ async def _users_reply(session: Session, messages: list[ChatMessage]) -> str | N
     assignment = session.assignment
     spoken = [("user", assignment.prompt), *(step for step in steps(messages) if isinstance(step, tuple))]
     prompt: list[ChatMessage] = [
-        ChatMessageSystem(content=render("user.md", facts=assignment.user and assignment.user.facts)),
+        ChatMessageSystem(content=PROMPTS.render("user.md", facts=assignment.user and assignment.user.facts)),
         ChatMessageUser(content="\n\n".join(f"{speaker}: {text}" for speaker, text in spoken)),
     ]
     with suspend_limits():

@@ -1,4 +1,4 @@
-"""Claude Code and Codex in the container. inspect-swe relays their model calls, so no key or network is needed there."""
+"""Claude Code and Codex in the container. inspect-swe relays their model calls, so it needs no key or network."""
 
 import anyio
 from inspect_ai.agent import Agent, AgentState, BridgedToolsSpec
