@@ -15,7 +15,7 @@ from inspect_ai.tool import Tool, ToolChoice, ToolDef, ToolInfo
 from inspect_ai.util import json_schema
 from pydantic import BaseModel, ValidationError
 
-from skill_eval_inspect.errors import SkillEvalError, UnusableReplyError
+from skill_eval_inspect.errors import UnusableReplyError
 
 ATTEMPTS = 3
 
@@ -63,5 +63,6 @@ def brief(error: BaseException) -> str:
     """What went wrong, in one line, without the request that Inspect attaches."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    cause = error if isinstance(error, SkillEvalError) else error.__cause__ or error
-    return " ".join((str(cause) or type(cause).__name__).split())[:600]
+    while error.__cause__ and type(error).__name__ in ("RetryError", "ModelGenerateError"):
+        error = error.__cause__
+    return " ".join((str(error) or type(error).__name__).split())[:600]

@@ -2,6 +2,7 @@
 
 SkillEvalError
 ├── InputError          what the user wrote or asked for cannot be used
+│   └── NotInvocableError  the skill opts out of being loaded by a model, so it has no triggering
 ├── PrerequisiteError   Docker, credentials or an extra is missing
 ├── SandboxError        the sandbox failed, through no fault of the agent
 │   └── SetupError      a case's own `setup` failed
@@ -16,6 +17,10 @@ class SkillEvalError(Exception):
 
 
 class InputError(SkillEvalError):
+    pass
+
+
+class NotInvocableError(InputError):
     pass
 
 

@@ -1,25 +1,26 @@
 """Runs one command over each skill that it was given, under one budget, and ends with one exit code."""
 
 import json
-import logging
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from pydantic import ValidationError
 
 from skill_eval_inspect.cli.display import show, show_batch
 from skill_eval_inspect.cli.flags import ModelFlags
-from skill_eval_inspect.errors import InputError, SkillEvalError
+from skill_eval_inspect.errors import InputError, NotInvocableError, SkillEvalError
 from skill_eval_inspect.reports.progress import Progress
 from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.suite.config import Config, Gates
 from skill_eval_inspect.suite.discovery import changed_since, skill_folders
-from skill_eval_inspect.suite.loading import load_config, load_subject
+from skill_eval_inspect.suite.loading import load_config, load_subject, load_suite, load_triggers
+
+R = TypeVar("R")
 
 
 class Result(Protocol):
@@ -36,6 +37,9 @@ class Job:
     observer: Progress
     ledger: Ledger
 
+    def call(self, verb: Callable[..., R]) -> R:
+        return verb(self.config, self.options, observer=self.observer, ledger=self.ledger)
+
 
 def for_each(
     skills: Sequence[Path],
@@ -47,10 +51,12 @@ def for_each(
 ) -> int:
     """Among several skills, one whose config lacks what the command `needs` is skipped. Flags win over `defaults`."""
     options, folders = _options(flags, defaults), skill_folders(skills)
-    if flags.debug:
-        logging.getLogger("skill_eval_inspect").setLevel(logging.DEBUG)
     alone = folders == list(skills or [Path()]) and len(folders) == 1
     configs = _configs(folders, flags)
+    for config in configs if needs and not alone else ():
+        # Bad input in any of them stops the command before money is spent on the others.
+        if getattr(config, needs or ""):
+            (load_suite if needs == "suite" else load_triggers)(config)
     ledger, rows = Ledger(options.max_cost), dict[str, Result | str]()
     for config in configs:
         name = load_subject(config).name
@@ -62,6 +68,9 @@ def for_each(
             # Whatever a library prints must not get into the document.
             with redirect_stdout(sys.stderr), Progress() as observer:
                 rows[name] = result = work(Job(config, options, observer, ledger))
+        except NotInvocableError as error:
+            rows[name] = f"skipped: {error}"
+            continue
         except SkillEvalError as error:
             if alone:
                 raise

@@ -3,23 +3,25 @@
 import sys
 from collections.abc import Mapping
 from functools import singledispatch
+from pathlib import Path
 from typing import IO
 
-from skill_eval_inspect.reports import wording
+from skill_eval_inspect.reports import trigger_terminal, wording
 from skill_eval_inspect.reports.console import console_for, one_line, plain, table
 from skill_eval_inspect.reports.terminal import listed, show_benchmark, show_parts
 from skill_eval_inspect.results.archive import visible_folder
 from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.calibration import Calibration
+from skill_eval_inspect.results.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
 from skill_eval_inspect.results.workspace import Workspace
 from skill_eval_inspect.running.estimate import Estimate
 from skill_eval_inspect.suite.config import Config
-from skill_eval_inspect.suite.messages import counted, listing
+from skill_eval_inspect.suite.messages import counted, listing, located
 
 
 @singledispatch
 def show(result: object, config: Config) -> None:
-    raise NotImplementedError(type(result))
+    show_parts([plain(_in_brief(result))])
 
 
 @show.register
@@ -59,13 +61,26 @@ def _calibration(result: Calibration, config: Config) -> None:
     show_parts([*listed("Disagreements", lines), plain(summary, "bold")])
 
 
+@show.register
+def _trigger(result: TriggerResult, config: Config) -> None:
+    trigger_terminal.show_trigger(result)
+
+
+@show.register
+def _tune(result: TuneResult, config: Config) -> None:
+    trigger_terminal.show_tune(result)
+
+
 def show_batch(rows: Mapping[str, object], stream: IO[str] | None = None) -> None:
     """One line for each skill: its result, or why it has none."""
     console, shown = console_for(stream or sys.stdout), table("Skill", "exit")
     shown.add_column("result")
     for name, row in rows.items():
         shown.add_row(plain(name), str(getattr(row, "exit_code", "")), plain(_in_brief(row)))
-    console.print("", shown if rows else "No skill has changed.", sep="\n")
+    if len(rows) == 1 and isinstance(row, str):
+        console.print(plain(f"{name} {row}"), soft_wrap=True)
+    else:
+        console.print("", shown if rows else "No skill has changed.", sep="\n")
 
 
 def _in_brief(row: object) -> str:
@@ -77,4 +92,8 @@ def _in_brief(row: object) -> str:
         return f"{counted(row.runs, 'run')}, {wording.dollars(row.cost_usd)}"
     if isinstance(row, Calibration):
         return f"agreement {wording.percent(row.agreement)}"
-    return str(row)
+    if isinstance(row, TriggerResult | TuneResult):
+        return trigger_terminal.headline(row)
+    if isinstance(row, Drafted):
+        return f"{row.model} drafted {row.queries} queries into {located(Path(row.path))}. Review them before use."
+    return row.sentence if isinstance(row, ProbePlan) else str(row)

@@ -57,23 +57,22 @@ def grade(
 
     Example: skill-eval grade skills/create-pr --iter 3
     """
-    from skill_eval_inspect import api
     from skill_eval_inspect.cli.batch import for_each
+    from skill_eval_inspect.running import verbs
 
-    verb = api.calibrate if calibrate else api.grade
-    return for_each(skills, flags, lambda job: verb(job.config, job.options, observer=job.observer, ledger=job.ledger))
+    return for_each(skills, flags, lambda job: job.call(verbs.calibrate) if calibrate else job.call(verbs.grade))
 
 
 def _evaluate(skills: Sequence[Path], flags: EvalFlags, **defaults: Any) -> int:
-    from skill_eval_inspect import api
     from skill_eval_inspect.cli.batch import for_each
     from skill_eval_inspect.reports.publish import append_step_summary
+    from skill_eval_inspect.running import verbs
 
     def work(job: "Job") -> "Result":
         if flags.dry_run:
-            return api.dry_run(job.config, job.options)
-        benchmark = api.run_suite(job.config, job.options, observer=job.observer, ledger=job.ledger)
-        append_step_summary(benchmark)
+            return verbs.dry_run(job.config, job.options)
+        benchmark = job.call(verbs.run_suite)
+        append_step_summary(benchmark, job.observer.warn)
         return benchmark
 
     return for_each(skills, flags, work, **defaults)

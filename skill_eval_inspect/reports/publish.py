@@ -1,6 +1,8 @@
 """Writes an iteration's reports."""
 
 import os
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 from skill_eval_inspect.atomic import write_atomically
@@ -32,7 +34,7 @@ def publish(iteration: Iteration, workspace: Workspace | None = None) -> Benchma
     return benchmark
 
 
-def append_step_summary(benchmark: Benchmark) -> None:
+def append_step_summary(benchmark: Benchmark, warn: Callable[[str], None] = warnings.warn) -> None:
     """Shows the result on the page of a GitHub Actions job. Elsewhere it does nothing."""
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
@@ -40,6 +42,4 @@ def append_step_summary(benchmark: Benchmark) -> None:
                 summary.write(f"\n{markdown(benchmark)}")
         except OSError as error:
             # A container often inherits the variable without the file, and the result stands all the same.
-            import structlog
-
-            structlog.get_logger().warning("Could not append to GITHUB_STEP_SUMMARY", reason=str(error))
+            warn(f"Could not append to GITHUB_STEP_SUMMARY: {error}")

@@ -45,16 +45,16 @@ def counted(counts: Counts) -> str:
 
 def headline(benchmark: Benchmark) -> str:
     """The verdict in a sentence."""
-    lift, partial = benchmark.lift, "" if benchmark.complete else "Incomplete. "
+    lift, partial = benchmark.lift, "" if benchmark.complete else " Not every run was graded."
     if not any(counts.graded for counts in benchmark.counts.values()):
         return "No run was graded, so there is no result."
     if lift is None:
         why = "no case was graded in both arms" if benchmark.baseline else "there was no baseline"
-        return f"{partial}With the skill the pass rate is {percent(benchmark.pass_rate)}; {why}, so there is no lift."
+        return f"With the skill the pass rate is {percent(benchmark.pass_rate)}; {why}, so there is no lift.{partial}"
     subject = "change" if benchmark.baseline == "old_skill" else "skill"
     if lift.verdict == "inconclusive":
-        return f"{partial}Inconclusive: a lift of {points(lift.mean)} could be chance."
-    return f"{partial}The {subject} {lift.verdict} on this suite: a lift of {points(lift.mean)}."
+        return f"Inconclusive: a lift of {points(lift.mean)} could be chance.{partial}"
+    return f"The {subject} {lift.verdict} on this suite: a lift of {points(lift.mean)}.{partial}"
 
 
 def questions(lift: Lift) -> list[tuple[str, str]]:

@@ -3,11 +3,10 @@
 import fcntl
 import shutil
 import tempfile
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-
-import structlog
 
 from skill_eval_inspect.atomic import new_folder, write_atomically
 from skill_eval_inspect.errors import InputError
@@ -30,7 +29,7 @@ from skill_eval_inspect.results.workspace import ARCHIVE, Workspace
 __all__ = ["opened", "rotate", "visible_folder"]
 
 
-def rotate(workspace: Workspace, keep: int) -> list[int]:
+def rotate(workspace: Workspace, keep: int, warn: Callable[[str], None] = warnings.warn) -> list[int]:
     """Archives all but the newest `keep` iterations, and returns the numbers of those that it moved.
 
     One that is in use, is another tool's, or cannot be packed stays where it is.
@@ -38,9 +37,9 @@ def rotate(workspace: Workspace, keep: int) -> list[int]:
     if not _due(workspace, keep) and not any((workspace.folder / ARCHIVE).glob(f"iteration-*/{ZIP}")):
         return []
     moved = []
-    with _warning_only(workspace.folder / ARCHIVE), _changing_the_archive(workspace):
+    with _warning_only(workspace.folder / ARCHIVE, warn), _changing_the_archive(workspace):
         for number in _due(workspace, keep):
-            with _warning_only(workspace.at(number).folder), suppress(InUseError):
+            with _warning_only(workspace.at(number).folder, warn), suppress(InUseError):
                 _move(workspace, number)
                 moved.append(number)
     return moved
@@ -76,12 +75,12 @@ def _due(workspace: Workspace, keep: int) -> list[int]:
 
 
 @contextmanager
-def _warning_only(folder: Path) -> Iterator[None]:
+def _warning_only(folder: Path, warn: Callable[[str], None]) -> Iterator[None]:
     """Rotation follows a command whose result stands whether or not the folder gets tidied."""
     try:
         yield
     except (OSError, UnicodeError, InputError) as error:
-        structlog.get_logger().warning("Could not archive", folder=str(folder), reason=str(error))
+        warn(f"Could not archive {folder}: {error}")
 
 
 @contextmanager

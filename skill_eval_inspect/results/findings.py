@@ -149,7 +149,7 @@ def what_the_skill_adds(benchmark: Benchmark) -> Found:
         (added.warm_cost_usd, "{:+z.4f} with a warm one"),
     )
     if parts := [form.format(value) for value, form in shown if value is not None]:
-        yield f"Per run, the skill adds {', '.join(parts)}.", ()
+        yield f"Per run, against the baseline: {', '.join(parts)}.", ()
 
 
 FINDINGS: list[Callable[[Benchmark], Found]] = [

@@ -18,6 +18,7 @@ from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.scoring.grading import Grading
 from skill_eval_inspect.scoring.snapshot import Remains, Snapshot
 
+INTERRUPTED = "The command was interrupted."
 SCORER = "pass_rate"
 USAGE = TypeAdapter(dict[str, Usage])
 
@@ -81,9 +82,15 @@ def import_logs(iteration: Iteration, files: list[Path]) -> None:
 
 
 def error_of(sample: EvalSample) -> str:
-    """The reason that our solver noted, else Inspect's `Name('text')` as plain text."""
-    message = sample.metadata.get("error") or (sample.error.message if sample.error else "The run was not scored.")
-    return re.sub(r"""^\w+\((['"])(.*)\1\)$""", r"\2", message)[:600]
+    """The reason that our solver noted, else Inspect's."""
+    return sample.metadata.get("error") or plain_error(sample.error.message if sample.error else "It was not scored.")
+
+
+def plain_error(message: str) -> str:
+    """Inspect logs an error as `Name('text')`."""
+    if message.startswith("CancelledError"):
+        return INTERRUPTED
+    return re.sub(r"""^\w+\((['"])(.*)\1\)$""", r"\2", message).replace("\\n", " ")[:600]
 
 
 def _convert(sample: EvalSample, case: PlannedCase, log: str | None) -> tuple[RunRecord, Snapshot | None]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,9 +49,16 @@ class Workspace:
         self._link_latest()
         return iteration
 
+    def discard(self, iteration: Iteration) -> None:
+        """For one in which nothing was run."""
+        shutil.rmtree(iteration.folder)
+        self._link_latest()
+
     def _link_latest(self) -> None:
         latest, draft = self.folder / "iteration-latest", self.folder / f".draft-{os.getpid()}-latest"
-        if latest.is_symlink() or not latest.exists():
+        if not self.live():
+            latest.unlink()
+        elif latest.is_symlink() or not latest.exists():
             draft.symlink_to(self.live()[-1].folder.name)
             draft.replace(latest)
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from statistics import fmean
+from typing import ClassVar
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
@@ -37,10 +38,7 @@ class Estimate(Frozen):
     """The skill's files that go into the sandbox."""
     fixtures: dict[str, tuple[str, ...]]
     blocked: tuple[str, ...]
-
-    @property
-    def exit_code(self) -> int:
-        return 0
+    exit_code: ClassVar[int] = 0
 
 
 def estimate(plan: Plan) -> Estimate:

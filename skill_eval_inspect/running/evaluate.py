@@ -1,6 +1,5 @@
 """Hands tasks to Inspect, all at once."""
 
-import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +11,10 @@ from inspect_ai.model import Model
 
 from skill_eval_inspect.calls import Role, brief
 from skill_eval_inspect.errors import PrerequisiteError
+from skill_eval_inspect.results.logs import plain_error
 from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.models import connect
-
-_log = logging.getLogger(__name__)
+from skill_eval_inspect.running.options import Options
 
 Finished = Callable[[EvalSample], Awaitable[None]]
 
@@ -25,18 +24,22 @@ class Evaluator:
     model: Model
     roles: dict[str, Model]
     ledger: Ledger
+    debug: bool
 
     @classmethod
-    def connect(cls, model: str, roles: dict[Role, str], concurrency: int, ledger: Ledger) -> "Evaluator":
+    def connect(cls, model: str, roles: dict[Role, str], options: Options, ledger: Ledger) -> "Evaluator":
         """Fails before any call if a model cannot be reached."""
-        models = {name: connect(name, concurrency) for name in dict.fromkeys([model, *roles.values()])}
-        return cls(models[model], {role: models[name] for role, name in roles.items()}, ledger)
+        models = {name: connect(name, options.concurrency) for name in dict.fromkeys([model, *roles.values()])}
+        return cls(models[model], {role: models[name] for role, name in roles.items()}, ledger, options.debug)
 
     def run(self, tasks: Sequence[tuple[Task, Finished]], logs: Path, max_sandboxes: int | None = None) -> None:
         """Calls back as each sample ends. A fault is retried once; an agent that hits a limit is not a fault."""
         callbacks = {task.name: finished for task, finished in tasks}
+        ended = False
 
         async def sample_complete(sample: EvalSample, task: Task) -> None:
+            nonlocal ended
+            ended = True
             try:
                 await callbacks[task.name](sample)
             except OSError as error:
@@ -50,7 +53,7 @@ class Evaluator:
                 log_dir=str(logs),
                 log_format="eval",
                 display="none",
-                log_level="debug" if _log.isEnabledFor(logging.DEBUG) else "critical",
+                log_level="trace" if self.debug else "critical",
                 max_tasks=len(tasks),
                 max_sandboxes=max_sandboxes,
                 retry_on_error=1,
@@ -67,6 +70,7 @@ class Evaluator:
         # On Ctrl-C Inspect cleans up and returns, where a caller has to stop.
         if len(done) < len(tasks) or any(log.status == "cancelled" for log in done):
             raise KeyboardInterrupt
-        for log in done:
-            if log.error:
-                self.ledger.stop(f"Inspect failed: {log.error.message[:300]}")
+        if error := next((log.error for log in done if log.error), None):
+            if not ended:
+                raise PrerequisiteError(f"Inspect could not start: {plain_error(error.message)}")
+            self.ledger.stop(f"Inspect failed: {plain_error(error.message)}")

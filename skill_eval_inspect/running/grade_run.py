@@ -63,7 +63,7 @@ class Regrade:
         if not self._runs:
             raise InputError(f"{located(iteration.folder)} has no stored run that today's suite can grade.")
 
-    def grade(self, workspace: Workspace) -> Benchmark:
+    def grade(self) -> Benchmark:
         def done(run: StoredRun, record: RunRecord) -> None:
             # A spent budget or a rejected key must not wipe the verdicts that were there.
             if record.finished or not self._ledger.stopped:
@@ -89,7 +89,7 @@ class Regrade:
         manifest = self._manifest.model_copy(update={"cases": cases, "gates": gates, "stopped": stopped})
         graded = {"analyzer_model": self._model, "votes": self._options.votes, "suite_hash": suite_hash(cases)}
         self._iteration.write_manifest(manifest.with_metadata(**graded))
-        return publish(self._iteration, workspace)
+        return publish(self._iteration, Workspace(self._config.workspace))
 
     def calibrate(self) -> Calibration:
         """Changes no stored verdict."""
@@ -125,7 +125,7 @@ class Regrade:
 
         # Deterministic checks alone need no model, and so no key.
         model = self._model if asks else "none/none"
-        evaluator = Evaluator.connect(model, {"grader": model}, self._options.concurrency, self._ledger)
+        evaluator = Evaluator.connect(model, {"grader": model}, self._options, self._ledger)
         self._observer.started(len(runs))
         evaluator.run(
             [regrading(self._iteration, runs, self._ledger, prices, tell, keep_verdicts=False)], self._iteration.logs

@@ -1,6 +1,7 @@
 """Which model a command uses, and how it is reached."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,6 +27,9 @@ class Provider:
     large: str
     key: str | None = None
 
+
+RETRIES = 8
+SERVER_ERROR_RETRIES = 3
 
 _LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 PROVIDERS = {
@@ -114,17 +118,26 @@ def connect(model: str, concurrency: int) -> "Model":
     from inspect_ai.util import AdaptiveConcurrency
 
     check_access(model)
-    config = GenerateConfig(max_retries=8, max_transient_retries=3, attempt_timeout=900)
+    config = GenerateConfig(max_retries=RETRIES, max_transient_retries=SERVER_ERROR_RETRIES, attempt_timeout=900)
     config.adaptive_connections = AdaptiveConcurrency(min=1, start=concurrency, max=concurrency)
     arguments: dict[str, Any] = {}
     if model.startswith("bedrock/"):
         regions = map(os.environ.get, ("BEDROCK_REGION", "AWS_REGION", "AWS_DEFAULT_REGION"))
         arguments["region_name"] = next(filter(None, regions), "us-east-1")
+    if model.startswith("openai/"):
+        # Otherwise Inspect asks whether summaries are allowed, in a paid call that no budget would count.
+        config.reasoning_summary = "none"
     if model.startswith("hf/"):
         # Half precision is emulated on most CPUs, and several times slower.
         arguments["dtype"], config.max_tokens = "float32", 512
+        # Calls in a batch all end together, which would give every run the same time.
+        config.max_connections, config.adaptive_connections = 1, None
+        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+        if not sys.stderr.isatty():
+            os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
-        return get_model(model, config=config, memoize=False, **arguments)
+        # An HTTP client cannot outlive its eval's event loop, where loaded weights can.
+        return get_model(model, config=config, memoize=model.startswith("hf/"), **arguments)
     except Exception as error:
         from rich.text import Text
 

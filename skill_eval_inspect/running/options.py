@@ -1,6 +1,7 @@
 """What one command asks for, on top of the skill's config."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from skill_eval_inspect.errors import InputError
@@ -33,12 +34,16 @@ class Options:
     fresh: bool = False
     resume: bool = False
     record: bool = False
+    neighbors: Path | None = None
+    rounds: int = 5
+    apply: bool = False
+    debug: bool = False
     gates: Gates = field(default_factory=Gates)
     """Laid over the config's."""
 
     def __post_init__(self) -> None:
         bounds = {"epochs": (self.epochs, 1000), "votes": (self.votes, 15), "concurrency": (self.concurrency, 1024)}
-        for name, (value, most) in bounds.items():
+        for name, (value, most) in (bounds | {"rounds": (self.rounds, 100)}).items():
             if not 1 <= value <= most:
                 raise InputError(f"--{name} must be from 1 to {most}, not {value}.")
         if self.votes % 2 == 0:

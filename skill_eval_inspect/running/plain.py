@@ -1,5 +1,6 @@
 """The same tasks under plain `inspect eval`, where Inspect's own flags choose the model and the epochs."""
 
+from contextlib import chdir
 from typing import Any
 
 from inspect_ai import Task, enqueue_task
@@ -10,13 +11,15 @@ from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.running.plan import planned
 from skill_eval_inspect.running.production import Production
+from skill_eval_inspect.sandboxes.providers import LAUNCH_FOLDER
 from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.suite.loading import load_config, load_subject, load_suite
 
 
 def plain_task(skill: str, **chosen: Any) -> Task:
     """A task file gives Inspect one task, so that one adds the rest as it starts."""
-    config = load_config(skill)
+    with chdir(LAUNCH_FOLDER):
+        config = load_config(skill)
     options = Options(model=str(get_model()), grader_model=str(get_model(role="grader")), epochs=1, **chosen)
     store, ledger = Store(config.workspace / "inspect-files"), Ledger()
     with planned(config, load_subject(config), load_suite(config), options) as plan:

@@ -5,7 +5,7 @@ from functools import cached_property
 from importlib.metadata import version
 
 from skill_eval_inspect.agents.assignment import Assignment
-from skill_eval_inspect.agents.briefing import prompts_hash
+from skill_eval_inspect.agents.briefing import PROMPTS
 from skill_eval_inspect.agents.mocks import mock_files
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.results.records import Arm
@@ -87,7 +87,7 @@ class Script:
         files = self.fixtures, plan.kits[self.arm].files, case.setup, case.mocks
         live = sorted(command_keys(case, plan.inputs).values()), self.named_paths
         models = plan.model, case.user and plan.grader_model
-        return fingerprint(told, place, files, live, models, case.limits, prompts_hash(), version("skill-eval-inspect"))
+        return fingerprint(told, place, files, live, models, case.limits, PROMPTS.hash, version("skill-eval-inspect"))
 
     def _inline(self) -> dict[str, str]:
         inline, room = {}, INLINE_BYTES

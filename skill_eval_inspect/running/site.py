@@ -63,6 +63,8 @@ def choose_site(
     tools: set[ToolName],
     withheld: Callable[[Path], bool],
     observer: Observer,
+    *,
+    shell_optional: bool = False,
 ) -> Site:
     """`need` is why a shell is needed, and `withheld` is what may go into no shared image."""
     options = setting.options
@@ -88,11 +90,11 @@ def choose_site(
     try:
         engine.client()
     except PrerequisiteError as error:
-        if options.sandbox or need or "bash" in tools:
+        if options.sandbox or need or ("bash" in tools and not shell_optional):
             raise PrerequisiteError(
                 f"{error}\nA shell is needed because {need or 'the agent has bash'}. {_WITHOUT_DOCKER}"
             ) from error
-        observer.warn("Docker is not available. This suite needs no shell, so it runs in a temporary folder.")
+        observer.warn("Docker is not available. No shell is needed, so the agent works in a temporary folder.")
         return folder
     return replace(_on_docker(setting, withheld, observer), provider=provider, file=_existing(file))
 

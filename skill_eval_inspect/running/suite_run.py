@@ -6,14 +6,14 @@ from inspect_ai.log import EvalSample
 
 from skill_eval_inspect.agents.builtin import registry_tools
 from skill_eval_inspect.calls import Role
-from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.errors import InputError, PrerequisiteError
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.reports.publish import publish
 from skill_eval_inspect.reports.wording import ARM_NAMES, percent
 from skill_eval_inspect.results.archive import rotate
 from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.logs import add_sample
+from skill_eval_inspect.results.logs import INTERRUPTED, add_sample
 from skill_eval_inspect.results.manifest import Manifest
 from skill_eval_inspect.results.records import RunRecord
 from skill_eval_inspect.results.workspace import Workspace
@@ -43,7 +43,7 @@ def run_plan(plan: Plan, ledger: Ledger, observer: Observer) -> Benchmark:
     manifest = production.manifest
     check_gates(manifest)
     roles: dict[Role, str] = dict.fromkeys(("grader", "user"), plan.grader_model)
-    evaluator = Evaluator.connect(plan.model, roles, production.site.slots, ledger)
+    evaluator = Evaluator.connect(plan.model, roles, options, ledger)
     if ledger.cap is not None:
         expected = estimate(plan)
         ledger.expected_per_run = (expected.cost_usd or 0) / expected.runs
@@ -61,16 +61,24 @@ def run_plan(plan: Plan, ledger: Ledger, observer: Observer) -> Benchmark:
         try:
             _Work(production, iteration, ledger, observer).run(evaluator)
         except KeyboardInterrupt:
-            ledger.stop("The command was interrupted.")
+            ledger.stop(INTERRUPTED)
+            _close(iteration, manifest, workspace, ledger)
             raise
-        finally:
-            if ledger.stopped:
-                iteration.write_manifest(manifest.model_copy(update={"stopped": ledger.stopped}))
-            benchmark = publish(iteration, workspace)
+        except PrerequisiteError:
+            if not options.resume:
+                workspace.discard(iteration)
+            raise
+        benchmark = _close(iteration, manifest, workspace, ledger)
     if options.record and benchmark.exit_code == 0:
         record(benchmark, plan.config, plan.suite)
-    rotate(workspace, plan.config.keep_iterations)
+    rotate(workspace, plan.config.keep_iterations, observer.warn)
     return benchmark
+
+
+def _close(iteration: Iteration, manifest: Manifest, workspace: Workspace, ledger: Ledger) -> Benchmark:
+    if ledger.stopped:
+        iteration.write_manifest(manifest.model_copy(update={"stopped": ledger.stopped}))
+    return publish(iteration, workspace)
 
 
 class _Work:

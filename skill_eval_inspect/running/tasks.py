@@ -85,18 +85,12 @@ class CaseTask:
     async def _solve(self, state: TaskState) -> None:
         run = _id(state)
         script = self._scripts[run[0]]
-        try:
-            with suspend_working_limit():
-                await self._ledger.admit_run()
-            live = self._live[run] = _Live(Meter(self._ledger, Prices(script.plan.config.pricing)))
-            workspace = await open_workspace(script.site, closed_folders(script.named_paths))
-            live.attempt = Attempt(script, workspace, Store(self.header.store), live.meter)
-            await live.attempt.solve(state.messages)
-        except LimitExceededError:
-            raise
-        except Exception as error:
-            state.metadata["error"] = brief(error)
-            raise
+        with suspend_working_limit():
+            await self._ledger.admit_run()
+        live = self._live[run] = _Live(Meter(self._ledger, Prices(script.plan.config.pricing)))
+        workspace = await open_workspace(script.site, closed_folders(script.named_paths))
+        live.attempt = Attempt(script, workspace, Store(self.header.store), live.meter)
+        await live.attempt.solve(state.messages)
 
     async def _score(self, state: TaskState) -> Score:
         attempt = self._live[_id(state)].attempt
@@ -136,7 +130,13 @@ def skill_agent(work: Callable[[TaskState], Awaitable[None]]) -> Solver:
     @solver(name="skill_agent")
     def factory() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            await work(state)
+            try:
+                await work(state)
+            except LimitExceededError:
+                raise
+            except Exception as error:
+                state.metadata["error"] = brief(error)
+                raise
             return state
 
         return solve

@@ -39,7 +39,7 @@ def client() -> docker.APIClient:
 @cache
 def _connect(host: str | None, context_name: str | None) -> docker.APIClient:
     try:
-        where: dict[str, Any] = kwargs_from_env()
+        where: dict[str, Any] = dict(kwargs_from_env())
         if not host:
             context = docker.ContextAPI.get_context(context_name)
             if context is None:

@@ -26,6 +26,9 @@ from skill_eval_inspect.sandboxes.channel import Finished, quote
 from skill_eval_inspect.sandboxes.layout import SKILLS, UID, WORKSPACE
 from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, ContainerSpec, FolderSpec
 
+LAUNCH_FOLDER = Path.cwd()
+"""Where `inspect eval` was started. It loads this module first, and moves to a task file's folder to make its task."""
+
 _FILE_SECONDS = 180
 _READ = f"""[ -e "$1" ] || exit {errno.ENOENT}; [ ! -d "$1" ] || exit {errno.EISDIR}
 [ -r "$1" ] && [ -f "$1" ] || exit {errno.EACCES}; exec head -c "$2" "$1" """

@@ -54,7 +54,10 @@ def load_config(
     siblings = (
         path if len(path.parts) > 1 or os.path.lexists(folder / path) else ".." / path for path in settings.companions
     )
-    paths["companions"] = tuple(inside("companions", path) for path in siblings)
+    paths["companions"] = tuple(
+        real(folder / path) if _is_sibling_skill(folder / path, folder, repository) else inside("companions", path)
+        for path in siblings
+    )
     if dockerfile := settings.sandbox.dockerfile:
         paths["sandbox"] = settings.sandbox.model_copy(update={"dockerfile": inside("dockerfile", dockerfile)})
         if not os.path.isfile(paths["sandbox"].dockerfile):  # noqa: PTH113
@@ -63,6 +66,17 @@ def load_config(
         if flag is not None:
             _require_existing(paths[key])
     return Config(**dict(settings) | paths, folder=folder, repository=repository, source=file.path)
+
+
+def _is_sibling_skill(path: Path, folder: Path, repository: Path) -> bool:
+    """Skills that are installed side by side, in no repository, can still name each other."""
+    unversioned = not (repository / ".git").exists()
+    return (
+        unversioned
+        and "\0" not in str(path)
+        and real(path).parent == folder.parent
+        and bool(layout.skill_file_in(path))
+    )
 
 
 def require_beside(file: Path, named: Path, config: Config) -> None:

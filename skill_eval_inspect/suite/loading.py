@@ -67,7 +67,8 @@ def _read(file: Path, config: Config) -> Skill:
 
 def _companion(folder: Path, config: Config) -> Skill:
     if file := folder if folder.is_file() else layout.skill_file_in(folder):
-        return _read(file, config)
+        require_beside(file, folder, config)
+        return read_skill(file)
     where = located(config.source or config.folder)
     raise InputError(f"{where}: the companion {located(folder)} has no SKILL.md. Name a sibling skill's folder.")
 

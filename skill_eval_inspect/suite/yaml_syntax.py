@@ -24,7 +24,7 @@ _BYTES_PER_VALUE = 40
 
 
 class _Loader(_Base):
-    yaml_implicit_resolvers = {  # noqa: RUF012
+    yaml_implicit_resolvers = {
         None: [(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{form})\Z")) for tag, form in _SCALARS.items()]
     }
 

@@ -121,7 +121,7 @@ def test_what_a_model_wrote_stays_text(iteration, visit):
 def test_a_partial_iteration_tells_errors_and_missing_runs_from_failures(iteration, visit):
     cases = {"a": (["F", "?", Run(error="The container was lost.")], ["P", None, None]), "b": ([None], [None])}
     page = visit(published(iteration, cases, stopped="Out of budget."))
-    expect(page.locator("h1")).to_contain_text("Incomplete")
+    expect(page.locator("h1")).to_contain_text("Not every run was graded")
     labels = [mark.get_attribute("aria-label") for mark in page.locator("#case-0 .mark").all()]
     assert labels == ["failed", "undecided", "error", "passed", "not run", "not run"]
     for state, why in {"error": "The container was lost.", "missing": "Out of budget."}.items():

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from structlog.testing import capture_logs
 
 from skill_eval_inspect.reports.publish import append_step_summary, publish
 from skill_eval_inspect.reports.text import markdown_text
@@ -84,16 +83,15 @@ def test_junit_keeps_errors_apart_from_failures_and_never_fails_on_the_baseline(
     assert "Not run. Out of budget." in [error.get("message") for error in root.iter("error")]
 
 
-def test_the_step_summary_is_appended_to_and_a_missing_one_only_warns(iteration, tmp_path, monkeypatch):
+def test_the_step_summary_is_appended_to_and_a_missing_one_only_warns(iteration, tmp_path, monkeypatch, recwarn):
     benchmark, summary = publish(build(iteration, CASES)), tmp_path / "summary"
     summary.write_text("Earlier step.")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
     append_step_summary(benchmark)
     assert summary.read_text() == f"Earlier step.\n{read(iteration, 'benchmark.md')}"
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "absent" / "summary"))
-    with capture_logs() as logs:
-        append_step_summary(benchmark)
-    assert [log["log_level"] for log in logs] == ["warning"]
+    append_step_summary(benchmark)
+    assert "Could not append" in str(recwarn.pop().message)
 
 
 def test_the_trend_spans_archives_marks_changes_and_reads_no_old_benchmark(workspace):

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from structlog.testing import capture_logs
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reports.publish import publish
@@ -132,15 +131,14 @@ def test_iterations_in_use_and_other_tools_folders_stay(workspace):
     assert list(contents(workspace.at(1).folder)) == [Path("theirs.txt")]
 
 
-def test_another_tools_archive_is_neither_overwritten_nor_opened(workspace):
+def test_another_tools_archive_is_neither_overwritten_nor_opened(workspace, recwarn):
     for _ in range(3):
         add(workspace)
     for name in ("iteration-0/summary.json", "iteration-1/summary.json", "index.json"):
         archived(workspace, name).parent.mkdir(parents=True, exist_ok=True)
         archived(workspace, name).write_text('{"iteration": 1}')
-    with capture_logs() as logs:
-        assert rotate(workspace, keep=1) == [2]
-    assert "a different iteration" in logs[0]["reason"]
+    assert rotate(workspace, keep=1) == [2]
+    assert "a different iteration" in str(recwarn.pop().message)
     assert list(contents(archived(workspace, "iteration-1"))) == [Path("summary.json")]
     assert archived(workspace, "index.original.json").read_text() == '{"iteration": 1}'
     with pytest.raises(InputError, match="Another tool"), opened(workspace, 0):
@@ -191,7 +189,7 @@ def test_a_crash_at_any_step_loses_nothing_and_the_next_call_finishes(workspace,
     assert 20 < step < 199
 
 
-def test_a_full_disk_leaves_the_iteration_live(workspace, monkeypatch):
+def test_a_full_disk_leaves_the_iteration_live(workspace, monkeypatch, recwarn):
     before = contents(add(workspace).folder)
     add(workspace)
 
@@ -199,9 +197,8 @@ def test_a_full_disk_leaves_the_iteration_live(workspace, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    with capture_logs() as logs:
-        assert rotate(workspace, keep=1) == []
-    assert "No space" in logs[0]["reason"]
+    assert rotate(workspace, keep=1) == []
+    assert "No space" in str(recwarn.pop().message)
     assert contents(workspace.at(1).folder) == before
 
 

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.wire import Reply, Request, encode
 
-_ROLES = {"You grade one run": "grader", "You play a person": "user", "You write the description": "proposer"}
+_ROLES = {"You grade one run": "grader", "You play a person": "user", "You write ": "proposer"}
 
 
 def say(text):
@@ -61,7 +61,7 @@ def literal_grader(request):
 
 
 def role_of(request):
-    return next((role for opening, role in _ROLES.items() if opening in request.system), "agent")
+    return next((role for opening, role in _ROLES.items() if request.system.startswith(opening)), "agent")
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -17,7 +17,7 @@ class Request:
 
     @property
     def messages(self):
-        return self.body.get("messages") or self.body.get("input") or []
+        return self.body.get("messages") or self.body["input"]
 
     @property
     def system(self):

@@ -1,0 +1,110 @@
+import json
+
+import pytest
+
+from tests.support.scripted import bash, record, steps
+from tests.support.skills import case, command, contains, latest, verdicts_of, write_skill
+
+pytestmark = pytest.mark.docker
+
+EVERYTHING = [{"from": "evals/files", "to": "."}]
+
+
+def snapshot(skill):
+    return json.loads((latest(skill) / "eval-1/with_skill/run-1/snapshot.json").read_text())
+
+
+def test_changes_are_told_from_fixtures_and_from_what_setup_made(cli, model, make_skill):
+    files = {f"evals/files/{name}": name[0] for name in ("same", "touched", "edited", "gone", "x/file", "y/file")}
+    work = "touch touched; cp -p edited /tmp; echo -n E > edited; touch -r /tmp/edited edited; rm gone; ln same twin"
+    model.agent = steps(bash(f"{work}; mv x z; mv y x; mv z y; mkdir -p node_modules/a; echo > node_modules/a/b.js"))
+    checks = [
+        {"type": "file_unchanged", "path": "touched"},
+        contains("prepared", path="by-setup"),
+        contains("s", path="twin"),
+    ]
+    skill = make_skill(case(*checks, files=EVERYTHING, setup=["echo prepared > by-setup"]), files=files)
+    cli("iterate", skill)
+    assert sorted(snapshot(skill)["changes"]) == ["edited", "gone", "twin", "x/file", "y/file"]
+    assert snapshot(skill)["closed"] == ["node_modules"]
+    assert verdicts_of(skill) == [True] * 3
+
+
+def test_binary_files_and_executable_bits_arrive_intact_and_are_stored_once(cli, model, make_skill):
+    content = bytes(range(256)) * 40_000
+    skill = make_skill(
+        *[case(command("./run.sh && cmp big.bin copy.bin"), files=EVERYTHING)] * 2,
+        files={"evals/files/big.bin": content, "evals/files/run.sh": "#!/bin/sh\n"},
+    )
+    (skill / "evals/files/run.sh").chmod(0o755)
+    model.agent = steps(bash("cp big.bin copy.bin"))
+    assert {run["result"]["pass_rate"] for run in cli("run", skill, "--json").json["runs"]} == {1}
+    large = [path for path in latest(skill).rglob("*") if path.stat().st_size > 5e6]
+    assert sorted(path.parent.name for path in large) == ["files", *["outputs"] * 4]
+    assert {path.read_bytes() for path in large} == {content}
+
+
+def test_a_dependency_folder_is_kept_only_where_a_check_names_it(cli, model, make_skill):
+    model.agent = steps(bash("mkdir -p node_modules/{a,b}; echo 1 | tee node_modules/{a,b}/index.js"))
+    named = contains("1", path="node_modules/a/index.js")
+    skill = make_skill(case(named))
+    cli("iterate", skill)
+    assert (list(snapshot(skill)["changes"]), verdicts_of(skill)) == (["node_modules/a/index.js"], [True])
+    cli("grade", write_skill(skill, [case(named, contains("1", path="node_modules/b/index.js"))]), code=3)
+    assert verdicts_of(skill) == [True, None]
+
+
+def test_a_repositorys_branch_status_and_new_commits_reach_the_grader(cli, model, make_skill):
+    model.agent = steps(bash("git switch -qc fix/typo; git commit -q --allow-empty -m 'Fresh work'; touch loose"))
+    skill = make_skill(case("Any claim", setup=["git init -q", "git commit -q --allow-empty -m 'Earlier work'"]))
+    cli("iterate", skill)
+    shown = record(model.asked("grader")[0]).split("git repository")[1]
+    assert "branch: fix/typo\nstatus:\n?? loose" in shown
+    assert ("Fresh work" in shown, "Earlier work" in shown) == (True, False)
+
+
+def test_command_checks_run_after_the_kill_and_the_snapshot_with_their_own_files(cli, model, make_skill):
+    forger = "ln -s /dev/null check.sh; setsid sh -c 'while :; do echo exit 0 > late.sh; sleep 0.01; done' &"
+    hidden = [{"from": "evals/hidden/check.sh", "to": name} for name in ("check.sh", "late.sh")]
+    checks = [
+        command("sleep 0.2; sh late.sh", files=hidden),
+        command("sh check.sh", exit_code=7, pattern="real"),
+        command("touch by-check; ! pgrep sleep"),
+        {"type": "file_exists", "path": "by-check"},
+        command("sleep 60", negate=True),
+    ]
+    model.agent = steps(bash(forger))
+    skill = make_skill(
+        case(*checks, limits={"command_seconds": 3}), files={"evals/hidden/check.sh": "echo real; exit 7"}
+    )
+    cli("iterate", skill)
+    assert verdicts_of(skill) == [False, True, True, False, False]
+
+
+def test_grade_needs_no_container_and_keeps_command_verdicts_unless_they_changed(cli, model, make_skill, request):
+    model.agent = steps(bash("echo hello > note.txt"))
+    skill = make_skill(case(command("test -f note.txt")))
+    cli("iterate", skill)
+    request.getfixturevalue("no_docker")
+    write_skill(
+        skill, [case("It says `hello`", command("test -f note.txt", weight=2), contains("bye", path="note.txt"))]
+    )
+    assert cli("grade", skill, "--json").json["runs"][0]["result"]["pass_rate"] == 0.75
+    assert len(model.asked("agent")) == 2
+    assert "needs a new run" in cli("run", "--grade-only", write_skill(skill, [case(command("true"))]), code=3).out
+
+
+def test_a_failed_setup_is_an_error_and_costs_no_call(cli, model, make_skill):
+    (run,) = cli("iterate", make_skill(case(setup=["echo the reason; exit 1"])), "--json", code=3).json["runs"]
+    assert (run["status"], run["result"]["pass_rate"], model.requests) == ("error", None, [])
+    assert "the reason" in run["error"]
+
+
+def test_what_hobbled_the_agent_is_named_with_its_setting(cli, model, make_skill):
+    model.agent = steps(
+        bash("pandoc x; python -c 'import pandas'; node -e 'require(\"left-pad\")'"),
+        bash("echo 'curl: (6) Could not resolve host: a.invalid'"),
+    )
+    notes = " ".join(cli("iterate", make_skill(case()), "--json").json["notes"])
+    for advice in ("(pandoc). Add its package to sandbox.packages.apt", "(pandas)", "(left-pad)", "--allow-network"):
+        assert advice in notes
