@@ -2,12 +2,18 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from skill_eval_inspect.calls import Generate
-from skill_eval_inspect.sandboxes.workspace import Workspace
+from skill_eval_inspect.prompts import Prompts
 from skill_eval_inspect.suite.cases import SimulatedUser
 from skill_eval_inspect.suite.config import AgentName, Artifact, Delivery, ToolName
 from skill_eval_inspect.suite.skill import Skill
+
+if TYPE_CHECKING:
+    from skill_eval_inspect.calls import Generate
+    from skill_eval_inspect.sandboxes.workspace import Workspace
+
+PROMPTS = Prompts(__package__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +60,7 @@ class Session:
     """An assignment under way."""
 
     assignment: Assignment
-    workspace: Workspace
+    workspace: "Workspace"
     ready: Callable[[], Awaitable[None]]
     """Returns once the files are staged. Await it before touching the workspace."""
-    generate: Generate
+    generate: "Generate"

@@ -2,11 +2,8 @@
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
 
-from skill_eval_inspect.agents.assignment import Session
+from skill_eval_inspect.agents.assignment import PROMPTS, Session
 from skill_eval_inspect.agents.expansion import expand, slash_command
-from skill_eval_inspect.prompts import Prompts
-
-PROMPTS = Prompts(__package__)
 
 
 async def opening(session: Session) -> list[ChatMessage]:

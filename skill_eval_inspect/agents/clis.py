@@ -3,12 +3,15 @@
 import shlex
 from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from skill_eval_inspect.agents.assignment import Assignment
 from skill_eval_inspect.errors import PrerequisiteError, SandboxError
 from skill_eval_inspect.sandboxes.images import Layer
-from skill_eval_inspect.sandboxes.workspace import Workspace
 from skill_eval_inspect.suite.config import AgentName
+
+if TYPE_CHECKING:
+    from skill_eval_inspect.sandboxes.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ def cli_layer(agent: AgentName, base: str, installer: str) -> Layer:
     return Layer.of_ours("agent", base, INSTALLER=installer, WHEEL=CLIS[agent].wheel, BINARY=CLIS[agent].binary)
 
 
-async def link_skills(assignment: Assignment, workspace: Workspace) -> None:
+async def link_skills(assignment: Assignment, workspace: "Workspace") -> None:
     """A skill that is already in the prompt is not also offered."""
     names = [skill.name for skill in assignment.installed if skill not in assignment.preloaded]
     if assignment.agent in CLIS and names:

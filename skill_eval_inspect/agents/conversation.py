@@ -6,8 +6,8 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
 from inspect_ai.util import suspend_limits
 from pydantic import BaseModel
 
-from skill_eval_inspect.agents.assignment import Session
-from skill_eval_inspect.agents.briefing import PROMPTS, opening
+from skill_eval_inspect.agents.assignment import PROMPTS, Session
+from skill_eval_inspect.agents.briefing import opening
 from skill_eval_inspect.agents.builtin import BuiltinAgent, limit_reached
 from skill_eval_inspect.agents.transcript import steps
 from skill_eval_inspect.calls import ask_for

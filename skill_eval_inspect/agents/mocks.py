@@ -4,13 +4,16 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import HOME
-from skill_eval_inspect.sandboxes.workspace import Workspace
 from skill_eval_inspect.scoring.story import Step
 from skill_eval_inspect.suite.cases import MockReply
 from skill_eval_inspect.suite.finished import ToolCall
+
+if TYPE_CHECKING:
+    from skill_eval_inspect.sandboxes.workspace import Workspace
 
 UNMATCHED = 127
 
@@ -37,7 +40,7 @@ def mock_files(mocks: Mapping[str, Sequence[MockReply]]) -> list[Entry]:
     ]
 
 
-async def with_mock_calls(told: Sequence[Step], workspace: Workspace) -> list[Step]:
+async def with_mock_calls(told: Sequence[Step], workspace: "Workspace") -> list[Step]:
     """Puts each recorded call after the shell command that most likely made it."""
     recorded = b""
     with suppress(OSError):

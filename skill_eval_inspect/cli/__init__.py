@@ -58,7 +58,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     # Loading Inspect and a provider's SDK makes a million objects that never die; scanning them is wasted time.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(800_000, 10, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     stopped_by = signal.SIGINT

@@ -12,13 +12,12 @@ from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.manifest import Manifest, PlannedCase
-from skill_eval_inspect.results.records import RunRecord, Usage
+from skill_eval_inspect.results.records import INTERRUPTED, RunRecord, Usage
 from skill_eval_inspect.results.symptoms import ended_on_question, obstacles
 from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.scoring.grading import Grading
 from skill_eval_inspect.scoring.snapshot import Remains, Snapshot
 
-INTERRUPTED = "The command was interrupted."
 SCORER = "pass_rate"
 USAGE = TypeAdapter(dict[str, Usage])
 

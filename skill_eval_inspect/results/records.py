@@ -21,6 +21,8 @@ from skill_eval_inspect.scoring.grading import Grading
 from skill_eval_inspect.scoring.snapshot import Remains, Snapshot
 from skill_eval_inspect.suite.cases import CaseId
 
+INTERRUPTED = "The command was interrupted."
+
 M = TypeVar("M", bound=BaseModel)
 Arm = Literal["with_skill", "without_skill", "old_skill"]
 Status = Literal["graded", "error", "ungraded"]

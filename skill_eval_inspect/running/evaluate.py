@@ -70,7 +70,7 @@ class Evaluator:
         # On Ctrl-C Inspect cleans up and returns, where a caller has to stop.
         if len(done) < len(tasks) or any(log.status == "cancelled" for log in done):
             raise KeyboardInterrupt
-        if error := next((log.error for log in done if log.error), None):
+        if failure := next((log.error for log in done if log.error), None):
             if not ended:
-                raise PrerequisiteError(f"Inspect could not start: {plain_error(error.message)}")
-            self.ledger.stop(f"Inspect failed: {plain_error(error.message)}")
+                raise PrerequisiteError(f"Inspect could not start: {plain_error(failure.message)}")
+            self.ledger.stop(f"Inspect failed: {plain_error(failure.message)}")

@@ -20,8 +20,9 @@ from skill_eval_inspect.running.models import choose_grader, choose_models
 from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.running.plan import select_cases
 from skill_eval_inspect.running.prices import Prices
-from skill_eval_inspect.running.production import judge_for, suite_hash
+from skill_eval_inspect.running.production import suite_hash
 from skill_eval_inspect.running.regrading import StoredRun, regrading
+from skill_eval_inspect.running.tasks import judge_for
 from skill_eval_inspect.suite.cases import Suite
 from skill_eval_inspect.suite.config import Config
 from skill_eval_inspect.suite.messages import listing, located

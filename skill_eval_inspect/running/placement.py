@@ -5,7 +5,6 @@ from pathlib import Path
 
 from inspect_ai.util import ComposeConfig, SandboxEnvironmentSpec, sandbox
 
-from skill_eval_inspect.results.records import Arm
 from skill_eval_inspect.running.site import Site
 from skill_eval_inspect.sandboxes.host import HostWorkspace
 from skill_eval_inspect.sandboxes.isolated import IsolatedWorkspace
@@ -15,14 +14,11 @@ from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, ContainerSpec,
 from skill_eval_inspect.sandboxes.workspace import Workspace
 
 
-def sandbox_spec(site: Site, arm: Arm, staged_bytes: int) -> SandboxEnvironmentSpec:
+def sandbox_spec(site: Site, limits: ContainerSpec | None) -> SandboxEnvironmentSpec:
     if site.provider == FOLDER:
         return SandboxEnvironmentSpec(FOLDER, FolderSpec(slots=site.slots))
-    if site.file or site.limits is None:
+    if site.file or limits is None:
         return SandboxEnvironmentSpec(site.provider, str(site.file) if site.file else None)
-    # A large archive is on the disk beside its files while it is unpacked.
-    sized = {"slots": site.slots, "image": site.image(arm), "disk": site.limits.disk + 2 * staged_bytes}
-    limits = site.limits.model_copy(update=sized)
     return SandboxEnvironmentSpec(
         site.provider, limits if site.provider == CONTAINER else _compose(limits, site.provider)
     )

@@ -11,6 +11,7 @@ from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.running.plan import planned
 from skill_eval_inspect.running.production import Production
+from skill_eval_inspect.running.tasks import CaseTask
 from skill_eval_inspect.sandboxes.providers import LAUNCH_FOLDER
 from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.suite.loading import load_config, load_subject, load_suite
@@ -25,7 +26,7 @@ def plain_task(skill: str, **chosen: Any) -> Task:
     with planned(config, load_subject(config), load_suite(config), options) as plan:
         production = Production.of(plan, Observer())
         production.freeze(store)
-    first, *rest = (production.task(case, store, ledger) for case in plan.runnable)
+    first, *rest = (CaseTask(production, case, store, ledger) for case in plan.runnable)
     if rest:
         first.on_start = lambda: enqueue_task([made.task() for made in rest])
     return first.task()

@@ -1,4 +1,4 @@
-"""A plan on its site: the manifest, the judges and the tasks."""
+"""A plan on its site: its scripts and its manifest. Nothing here loads Inspect."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,21 +7,17 @@ from functools import cached_property
 
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.results.logs import Header
 from skill_eval_inspect.results.manifest import Manifest, Metadata, PlannedCase
 from skill_eval_inspect.results.records import Arm
-from skill_eval_inspect.running.inputs import Inputs
-from skill_eval_inspect.running.keys import case_key, command_keys
-from skill_eval_inspect.running.ledger import Ledger
+from skill_eval_inspect.running.keys import case_key
 from skill_eval_inspect.running.plan import Plan
 from skill_eval_inspect.running.recording import read_recorded
 from skill_eval_inspect.running.script import Script
 from skill_eval_inspect.running.site import Site, choose_site, shell_need
-from skill_eval_inspect.running.tasks import CaseTask, RunId
+from skill_eval_inspect.sandboxes.specs import ContainerSpec
 from skill_eval_inspect.sandboxes.store import Store
-from skill_eval_inspect.scoring.judge import Judge
 from skill_eval_inspect.suite.cases import Case, CaseId
-from skill_eval_inspect.suite.config import Config, Gates
+from skill_eval_inspect.suite.config import Gates
 from skill_eval_inspect.suite.messages import located
 from skill_eval_inspect.suite.staged import private_paths
 
@@ -45,10 +41,6 @@ class Production:
     def scripts(self) -> dict[CaseId, dict[Arm, Script]]:
         plan = self.plan
         return {case.id: {arm: Script(plan, self.site, case, arm) for arm in plan.kits} for case in plan.runnable}
-
-    def judge(self, case: Case) -> Judge:
-        plan = self.plan
-        return judge_for(case, plan.config, plan.inputs, plan.grader_model, plan.options.votes)
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -90,11 +82,13 @@ class Production:
         assert self.manifest
         self.plan.inputs.freeze(store)
 
-    def task(self, case: Case, store: Store, ledger: Ledger, skip: Collection[RunId] = ()) -> CaseTask:
-        cases = self.manifest.cases
-        own = (*(planned for planned in cases if planned.id == case.id), *(c for c in cases if c.blocked))
-        header = Header(manifest=self.manifest.model_copy(update={"cases": own, "recorded": None}), store=store.folder)
-        return CaseTask(self.scripts[case.id], self.judge(case), header, ledger, skip)
+    def sandbox_of(self, arm: Arm) -> ContainerSpec | None:
+        """The same for every case, so that any run can take a container that was started early."""
+        return self.site.limits_of(arm, self._most_staged)
+
+    @cached_property
+    def _most_staged(self) -> int:
+        return max(script.staged_bytes for arms in self.scripts.values() for script in arms.values())
 
     def _planned(self, case: Case) -> PlannedCase:
         names_the_skill = any(skill.is_named_in(case.prompt) for skill in self.plan.subject.skills)
@@ -111,10 +105,6 @@ class Production:
             assertions=tuple(assertion.label for assertion in case.assertions),
             key=case_key(case, self.plan.inputs),
         )
-
-
-def judge_for(case: Case, config: Config, inputs: Inputs, model: str, votes: int) -> Judge:
-    return Judge(case, command_keys(case, inputs), model, votes, shows_files=config.artifact.mode == "files")
 
 
 def suite_hash(cases: Collection[PlannedCase]) -> str:

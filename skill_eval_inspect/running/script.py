@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 
-from skill_eval_inspect.agents.assignment import Assignment
-from skill_eval_inspect.agents.briefing import PROMPTS
+from skill_eval_inspect.agents.assignment import PROMPTS, Assignment
 from skill_eval_inspect.agents.mocks import mock_files
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.results.records import Arm
@@ -48,6 +47,10 @@ class Script:
             *inputs.entries(kit.files, SKILLS),
             *mock_files(self.case.mocks),
         ]
+
+    @property
+    def staged_bytes(self) -> int:
+        return sum(file.size for tree in (self.fixtures, self.plan.kits[self.arm].files) for file in tree.values())
 
     @cached_property
     def skill_texts(self) -> list[str]:

@@ -40,6 +40,13 @@ class Site:
     def image(self, arm: Arm) -> str | None:
         return self.images[arm] if self.images else None
 
+    def limits_of(self, arm: Arm, staged_bytes: int) -> ContainerSpec | None:
+        if self.limits is None:
+            return None
+        # A large archive is on the disk beside its files while it is unpacked.
+        sized = {"slots": self.slots, "image": self.image(arm), "disk": self.limits.disk + 2 * staged_bytes}
+        return self.limits.model_copy(update=sized)
+
     @property
     def max_sandboxes(self) -> int | None:
         """Our providers queue by themselves, without the second that Inspect's limiter sleeps before each run."""

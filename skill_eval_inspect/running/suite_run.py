@@ -1,33 +1,23 @@
 """The main job: from a suite to a published iteration."""
 
-from anyio import to_thread
-from inspect_ai import Task
-from inspect_ai.log import EvalSample
-
-from skill_eval_inspect.agents.builtin import registry_tools
-from skill_eval_inspect.calls import Role
 from skill_eval_inspect.errors import InputError, PrerequisiteError
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.reports.publish import publish
-from skill_eval_inspect.reports.wording import ARM_NAMES, percent
 from skill_eval_inspect.results.archive import rotate
 from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.logs import INTERRUPTED, add_sample
 from skill_eval_inspect.results.manifest import Manifest
-from skill_eval_inspect.results.records import RunRecord
+from skill_eval_inspect.results.records import INTERRUPTED, RunRecord
 from skill_eval_inspect.results.workspace import Workspace
 from skill_eval_inspect.running.estimate import estimate
-from skill_eval_inspect.running.evaluate import Evaluator, Finished
 from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.plan import Plan
 from skill_eval_inspect.running.prices import Prices
 from skill_eval_inspect.running.production import Production
 from skill_eval_inspect.running.recording import check_gates, check_recordable, record
-from skill_eval_inspect.running.regrading import StoredRun, regrading
 from skill_eval_inspect.running.reuse import reuse_baselines
-from skill_eval_inspect.running.tasks import RunId
-from skill_eval_inspect.suite.cases import Case
+from skill_eval_inspect.sandboxes.launching import spares
+from skill_eval_inspect.sandboxes.specs import CONTAINER
 from skill_eval_inspect.suite.config import Gates
 from skill_eval_inspect.suite.messages import counted, located
 
@@ -38,12 +28,9 @@ def run_plan(plan: Plan, ledger: Ledger, observer: Observer) -> Benchmark:
     Prices(plan.config.pricing).check([plan.model, plan.grader_model], ledger.cap, observer.warn)
     if options.record:
         check_recordable(plan.suite)
-    registry_tools(options.tools)
     production = Production.of(plan, observer)
     manifest = production.manifest
     check_gates(manifest)
-    roles: dict[Role, str] = dict.fromkeys(("grader", "user"), plan.grader_model)
-    evaluator = Evaluator.connect(plan.model, roles, options, ledger)
     if ledger.cap is not None:
         expected = estimate(plan)
         ledger.expected_per_run = (expected.cost_usd or 0) / expected.runs
@@ -58,16 +45,22 @@ def run_plan(plan: Plan, ledger: Ledger, observer: Observer) -> Benchmark:
         # A reused baseline repeats its luck, which a gate or a record must not rest on.
         if not (options.fresh or options.resume or options.record or gated):
             reuse_baselines(workspace, iteration, manifest)
+        kept = [record for record in iteration.read()[1] if not record.error]
         try:
-            _Work(production, iteration, ledger, observer).run(evaluator)
+            _announce(production, iteration, kept, ledger, observer)
+            from skill_eval_inspect.running.work import Work
+
+            Work(production, iteration, ledger, observer).run(kept)
         except KeyboardInterrupt:
             ledger.stop(INTERRUPTED)
             _close(iteration, manifest, workspace, ledger)
             raise
-        except PrerequisiteError:
+        except (InputError, PrerequisiteError):
             if not options.resume:
                 workspace.discard(iteration)
             raise
+        finally:
+            spares.remove()
         benchmark = _close(iteration, manifest, workspace, ledger)
     if options.record and benchmark.exit_code == 0:
         record(benchmark, plan.config, plan.suite)
@@ -81,55 +74,20 @@ def _close(iteration: Iteration, manifest: Manifest, workspace: Workspace, ledge
     return publish(iteration, workspace)
 
 
-class _Work:
-    """What the iteration still lacks: runs to make, and stored runs to grade."""
-
-    def __init__(self, production: Production, iteration: Iteration, ledger: Ledger, observer: Observer) -> None:
-        self._production = production
-        self._iteration = iteration
-        self._ledger = ledger
-        self._observer = observer
-
-    def run(self, evaluator: Evaluator) -> None:
-        plan, site = self._production.plan, self._production.site
-        cases = {case.id: case for case in plan.runnable}
-        kept = [record for record in self._iteration.read()[1] if not record.error]
-        per_case = len(plan.kits) * plan.options.epochs
-        skip = {id: {(record.arm, record.epoch) for record in kept if record.case_id == id} for id in cases}
-        tasks = [self._case_task(case, skip[id]) for id, case in cases.items() if len(skip[id]) < per_case]
-        ungraded = [
-            StoredRun(cases[record.case_id].slug, record, self._production.judge(cases[record.case_id]))
-            for record in kept
-            if not record.finished
-        ]
-        if ungraded:
-            prices = Prices(plan.config.pricing)
-            tasks.append(regrading(self._iteration, ungraded, self._ledger, prices, self._regraded, keep_verdicts=True))
-        runs = len(cases) * per_case - len(kept)
-        earlier = f", {len(kept)} {'kept' if plan.options.resume else 'reused'}" if kept else ""
-        self._observer.say(
-            f"{plan.subject.name}, iteration {self._iteration.number}: {counted(runs, 'run')}{earlier} on {plan.model}."
-        )
-        self._observer.started(runs + len(ungraded))
-        if tasks:
-            evaluator.run(tasks, self._iteration.logs, site.max_sandboxes)
-
-    def _case_task(self, case: Case, skip: set[RunId]) -> tuple[Task, Finished]:
-        made = self._production.task(case, self._iteration.store, self._ledger, skip)
-
-        async def finished(sample: EvalSample) -> None:
-            log = next((path.name for path in self._iteration.logs.glob(f"*_{made.task_id}.eval")), None)
-            self._tell(case.slug, await to_thread.run_sync(add_sample, self._iteration, made.header, sample, log))
-
-        return made.task(), finished
-
-    def _regraded(self, run: StoredRun, record: RunRecord) -> None:
-        record.write(self._iteration.run_folder(run.slug, record.arm, record.epoch))
-        self._tell(run.slug, record)
-
-    def _tell(self, slug: str, record: RunRecord) -> None:
-        outcome = percent(record.grading.pass_rate) if record.status == "graded" else record.status
-        self._observer.finished(f"{slug}, {ARM_NAMES[record.arm]}, epoch {record.epoch}", outcome, self._ledger.spent)
+def _announce(
+    production: Production, iteration: Iteration, kept: list[RunRecord], ledger: Ledger, observer: Observer
+) -> None:
+    """Says what is left to run, and starts its containers, which Docker then makes while Inspect loads."""
+    plan, site = production.plan, production.site
+    per_arm = len(plan.runnable) * plan.options.epochs
+    left = {arm: per_arm - sum(record.arm == arm for record in kept) for arm in plan.kits}
+    earlier = f", {len(kept)} {'kept' if plan.options.resume else 'reused'}" if kept else ""
+    runs = counted(sum(left.values()), "run")
+    observer.say(f"{plan.subject.name}, iteration {iteration.number}: {runs}{earlier} on {plan.model}.")
+    specs = [spec for arm, count in left.items() if (spec := production.sandbox_of(arm)) for _ in range(count)]
+    # Any run may be first, so a spare that only some can use could sit idle and exceed the slots.
+    if site.provider == CONTAINER and ledger.cap is None and (len(specs) <= site.slots or len(set(specs)) == 1):
+        spares.start(specs[: site.slots])
 
 
 def _resumed(workspace: Workspace, number: int | None, now: Manifest) -> Iteration:

@@ -16,15 +16,19 @@ from skill_eval_inspect.calls import brief
 from skill_eval_inspect.results.logs import SCORER, USAGE, Header
 from skill_eval_inspect.results.records import Arm, Usage
 from skill_eval_inspect.running.attempt import Attempt
+from skill_eval_inspect.running.inputs import Inputs
+from skill_eval_inspect.running.keys import command_keys
 from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.meter import Meter
 from skill_eval_inspect.running.placement import open_workspace, sandbox_spec
 from skill_eval_inspect.running.prices import Prices
-from skill_eval_inspect.running.script import Script
+from skill_eval_inspect.running.production import Production
 from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.scoring.capture import closed_folders
 from skill_eval_inspect.scoring.grading import Grading
 from skill_eval_inspect.scoring.judge import Judge
+from skill_eval_inspect.suite.cases import Case
+from skill_eval_inspect.suite.config import Config
 
 RunId = tuple[Arm, int]
 
@@ -39,13 +43,19 @@ class CaseTask:
     """Also the task's `EarlyStopping`, which skips a run before any sandbox is made for it."""
 
     def __init__(
-        self, scripts: dict[Arm, Script], judge: Judge, header: Header, ledger: Ledger, skip: Collection[RunId] = ()
+        self, production: Production, case: Case, store: Store, ledger: Ledger, skip: Collection[RunId] = ()
     ) -> None:
-        self.header = header
+        plan, manifest = production.plan, production.manifest
+        own = (
+            *(planned for planned in manifest.cases if planned.id == case.id),
+            *(c for c in manifest.cases if c.blocked),
+        )
+        self.header = Header(manifest=manifest.model_copy(update={"cases": own, "recorded": None}), store=store.folder)
         self.task_id: str | None = None
         self.on_start: Callable[[], object] = lambda: None
-        self._scripts = scripts
-        self._judge = judge
+        self._production = production
+        self._scripts = production.scripts[case.id]
+        self._judge = judge_for(case, plan.config, plan.inputs, plan.grader_model, plan.options.votes)
         self._ledger = ledger
         self._skip = skip
         self._live: dict[RunId, _Live] = {}
@@ -60,7 +70,7 @@ class CaseTask:
                 id=arm,
                 # A compose file can name the arm's image as ${SAMPLE_METADATA_IMAGE}.
                 metadata={"arm": arm, "image": script.site.image(arm)},
-                sandbox=sandbox_spec(script.site, arm, sum(entry.size for entry in script.entries)),
+                sandbox=sandbox_spec(script.site, self._production.sandbox_of(arm)),
             )
             for arm, script in self._scripts.items()
         ]
@@ -124,6 +134,10 @@ class CaseTask:
 
     async def complete_task(self) -> dict[str, JsonValue]:
         return {}
+
+
+def judge_for(case: Case, config: Config, inputs: Inputs, model: str, votes: int) -> Judge:
+    return Judge(case, command_keys(case, inputs), model, votes, shows_files=config.artifact.mode == "files")
 
 
 def skill_agent(work: Callable[[TaskState], Awaitable[None]]) -> Solver:

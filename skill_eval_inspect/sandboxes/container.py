@@ -1,34 +1,19 @@
-"""One confined, throwaway container."""
+"""One run's container, from its first command to its removal."""
 
 import asyncio
-import socket
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
-from importlib.resources import files
-from typing import Any, TypeVar
-
-from docker.types import LogConfig, Ulimit
+from typing import TypeVar
 
 from skill_eval_inspect.errors import DiskLimitError, PrerequisiteError, SandboxError
 from skill_eval_inspect.sandboxes import engine
-from skill_eval_inspect.sandboxes.archive import Entry, tar_pieces
 from skill_eval_inspect.sandboxes.channel import Channel, Finished
-from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, UID, WORKSPACE
+from skill_eval_inspect.sandboxes.launching import ENGINE_CALLS, Launched, launch, spares
 from skill_eval_inspect.sandboxes.specs import ContainerSpec
 
 T = TypeVar("T")
-
-_SUPERVISOR = (files(__package__) / "scripts/supervisor.sh").read_text()
-_FOLDERS = [
-    *(Entry(folder, None, 0o755) for folder in (WORKSPACE, SKILLS, HOME)),
-    *(Entry(folder, None, 0o1777, owner=0) for folder in ("/tmp", "/var/spool/skill-eval")),
-]
-_HOSTS = Entry("/etc/hosts", b"127.0.0.1 localhost sandbox\n::1 localhost\n", owner=0)
-
-# The engine works through requests at the same pace however many wait, so a short queue gets the first runs going.
-_ENGINE_CALLS = ThreadPoolExecutor(12, "docker")
 
 
 class Container:
@@ -36,7 +21,7 @@ class Container:
 
     def __init__(self, spec: ContainerSpec) -> None:
         self._spec = spec
-        self._id: str | None = None
+        self._launched: Launched | None = None
         self._starting: asyncio.Task[Channel] | None = None
         self._watchdog: asyncio.Task[None] | None = None
         self._running = 0
@@ -61,55 +46,20 @@ class Container:
         await asyncio.wait([self._starting])
         if self._watchdog:
             self._watchdog.cancel()
-        if container := self._id:
+        if launched := self._launched:
             # Whatever an engine that has gone away still holds is removed at exit, or by `clean`.
             with suppress(SandboxError):
-                await _engine_call(lambda: engine.remove(container))
+                await _engine_call(lambda: engine.remove(launched.id))
         if not self._starting.exception():
             await self._starting.result().close()
 
     async def _start(self) -> Channel:
-        stream, container = await _engine_call(self._launch)
-        self._watchdog = asyncio.create_task(self._watch_disk(container))
-        return Channel(stream, lambda: _kill_all(container))
-
-    def _launch(self) -> tuple[socket.socket, str]:
-        api, spec = engine.client(), self._spec
-        confinement = api.create_host_config(
-            auto_remove=True,
-            network_mode="default" if spec.network else "none",
-            cap_drop=["ALL"],
-            security_opt=["no-new-privileges"],
-            mem_limit=spec.memory,
-            memswap_limit=spec.memory,
-            shm_size=min(spec.memory // 2, 1 << 30),
-            nano_cpus=int(spec.cpus * 1e9),
-            pids_limit=spec.processes,
-            ulimits=[Ulimit(name="fsize", soft=spec.disk, hard=spec.disk), Ulimit(name="core", soft=0, hard=0)],
-            log_config=LogConfig(type="none"),
+        launched = self._launched = await _engine_result(
+            spares.take(self._spec) or ENGINE_CALLS.submit(launch, self._spec)
         )
-        container = self._id = api.create_container(
-            spec.image,
-            # The script travels in a variable so that no `pkill -f` of the agent's matches its text by chance.
-            entrypoint=["sh", "-c", 'eval "$SUPERVISOR"'],
-            command=[],
-            environment={"HOME": HOME, "SUPERVISOR": _SUPERVISOR},
-            user=f"{UID}:{UID}",
-            hostname="sandbox",
-            working_dir=WORKSPACE,
-            stdin_open=True,
-            healthcheck={"test": ["NONE"]},
-            # Skipping the engine's network set-up saves a third of the start, but leaves /etc/hosts to us.
-            network_disabled=not spec.network,
-            use_config_proxy=False,
-            labels={engine.OWNER_LABEL: engine.owner()},
-            host_config=confinement,
-        )["Id"]
-        api.put_archive(container, "/", b"".join(tar_pieces(_FOLDERS if spec.network else [*_FOLDERS, _HOSTS])))
-        # The wrapper owns the HTTP response, whose collection would close the socket.
-        self._attachment: Any = api.attach_socket(container, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
-        api.start(container)
-        return getattr(self._attachment, "_sock", self._attachment), container
+        container = launched.id
+        self._watchdog = asyncio.create_task(self._watch_disk(container))
+        return Channel(launched.stream, lambda: _kill_all(container))
 
     async def _watch_disk(self, container: str) -> None:
         """Docker's own quota needs a file system that most hosts lack, so we measure and kill instead."""
@@ -139,7 +89,11 @@ async def _kill_all(container: str) -> None:
 
 
 async def _engine_call(call: Callable[[], T]) -> T:
+    return await _engine_result(ENGINE_CALLS.submit(call))
+
+
+async def _engine_result(call: Future[T]) -> T:
     try:
-        return await asyncio.get_running_loop().run_in_executor(_ENGINE_CALLS, call)
+        return await asyncio.wrap_future(call)
     except (PrerequisiteError, *engine.FAILURES) as error:
         raise SandboxError(f"Docker failed: {getattr(error, 'explanation', None) or error}") from error

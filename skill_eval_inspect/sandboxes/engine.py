@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from contextlib import suppress
@@ -21,6 +22,7 @@ from skill_eval_inspect.errors import PrerequisiteError
 OWNER_LABEL = "skill-eval.owner"
 FAILURES = (DockerException, RequestException)
 
+_ONE_OWNER = threading.Lock()
 _REAPER = """
 import sys, time
 if not sys.stdin.read():
@@ -55,8 +57,13 @@ def _connect(host: str | None, context_name: str | None) -> docker.APIClient:
         ) from error
 
 
-@cache
 def owner() -> str:
+    with _ONE_OWNER:
+        return _owner()
+
+
+@cache
+def _owner() -> str:
     """The label of this process's containers.
 
     A container that has started ends with our connection to it. One that has only been created would outlive a

@@ -131,7 +131,7 @@ class Contains(ContentCheck):
     def examine(self, text: str) -> Finding:
         if found := re.search(re.escape(self.value), text, re.IGNORECASE if self.ignore_case else 0):
             return True, f"has {quoted(text[max(0, found.start() - 30) : found.end() + 30].strip(), 200)}"
-        return False, f"does not contain {quoted(self.value)}"
+        return False, f"does not contain {quoted(self.value)}; {_opening(text)}"
 
 
 class Regex(ContentCheck):
@@ -166,7 +166,9 @@ class Regex(ContentCheck):
             count = len(find(self.pattern, text, None))
             return count == self.count, f"matches {times(count)}"
         found = find(self.pattern, text)
-        return bool(found), f"has {quoted(found[0], 200)}" if found else f"does not match /{self.pattern}/"
+        return bool(
+            found
+        ), f"has {quoted(found[0], 200)}" if found else f"does not match /{self.pattern}/; {_opening(text)}"
 
 
 class FileEquals(ContentCheck):
@@ -242,6 +244,10 @@ CHECKS: dict[str, type[Check | Command]] = {
     "tool_used": ToolUsed,
     "tool_order": ToolOrder,
 }
+
+
+def _opening(text: str) -> str:
+    return f"it reads {quoted(text.strip(), 160)}" if text.strip() else "it is empty"
 
 
 def _files(glob: str, run: FinishedRun) -> list[str]:

@@ -94,7 +94,7 @@ class Prober:
             samples,
             name=name,
             solver=skill_agent(solve),
-            sandbox=sandbox_spec(site, "with_skill", 0),
+            sandbox=sandbox_spec(site, site.limits_of("with_skill", 0)),
             max_samples=site.slots,
             fail_on_error=False,
             working_limit=min(PROBE_SECONDS, setting.config.limits.seconds),

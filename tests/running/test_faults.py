@@ -59,7 +59,7 @@ def test_a_provider_that_stays_down_gives_an_error_and_never_a_zero(cli, model, 
     ran = cli("iterate", make_skill(case(KEPT), case(KEPT, prompt="Doomed.")), code=3)
     assert "100% ± 0" in ran.out
     assert "1 of 2 graded, 1 errored" in ran.out
-    assert "Error code: 503" in ran.out
+    assert "503 scripted failure" in ran.out
 
 
 def test_a_rejected_key_stops_the_iteration_at_once(cli, model, make_skill):

@@ -12,7 +12,12 @@ from skill_eval_inspect.suite.config import Config
 from skill_eval_inspect.suite.discovery import changed_since
 from skill_eval_inspect.suite.lint import safety
 from skill_eval_inspect.suite.lint.skill_rules import SKILL_RULES
-from skill_eval_inspect.suite.lint.suite_rules import SUITE_RULES, fixtures_that_give_the_skill_away, one_sided_queries
+from skill_eval_inspect.suite.lint.suite_rules import (
+    SUITE_RULES,
+    fixtures_that_give_the_skill_away,
+    one_sided_queries,
+    too_few_cases,
+)
 from skill_eval_inspect.suite.loading import load_config, load_subject, skill_files
 from skill_eval_inspect.suite.messages import located
 from skill_eval_inspect.suite.notes import Notes, error
@@ -112,6 +117,8 @@ def _problems(config: Config, subject: Subject, suite: Suite, thorough: bool) ->
             found += [problem for rule in SKILL_RULES for problem in rule(skill, files, config)]
             found += safety.in_staged(skill, files)
     if thorough:
+        # A run says this itself, for the epochs that it really had.
+        found += too_few_cases(suite)
         with notes.refusing():
             found += safety.in_the_rest(config, every_file)
     found += fixtures_that_give_the_skill_away(suite, subject, every_file)

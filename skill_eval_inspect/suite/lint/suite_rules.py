@@ -67,7 +67,7 @@ def checks_on_absent_tools(suite: Suite, subject: Subject, config: Config) -> It
                 )
 
 
-def too_few_cases(suite: Suite, subject: Subject, config: Config) -> Iterator[Problem]:
+def too_few_cases(suite: Suite) -> Iterator[Problem]:
     count = sum(not case.blocked and any(assertion.counted for assertion in case.assertions) for case in suite.cases)
     if suite.cases and count < _CASES_FOR_ONE_EPOCH:
         reach = "at one epoch, or at three" if count < _CASES_FOR_THREE_EPOCHS else "at one epoch"
@@ -140,6 +140,5 @@ SUITE_RULES = [
     prompts_that_name_the_skill,
     doubtful_assertions,
     checks_on_absent_tools,
-    too_few_cases,
     cases_left_unread,
 ]
