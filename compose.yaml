@@ -1,0 +1,27 @@
+# SKILL_EVAL_REPO=/path/to/repository docker compose run --rm skill-eval validate skills/my-skill
+name: skill-eval
+services:
+  skill-eval:
+    image: skill-eval-runner
+    build:
+      context: .
+      network: ${SKILL_EVAL_BUILD_NETWORK:-default}
+    init: true
+    network_mode: ${SKILL_EVAL_RUNNER_NETWORK:-bridge}
+    volumes:
+      - ${SKILL_EVAL_REPO:-.}:/repo
+      - /var/run/docker.sock:/var/run/docker.sock
+    environment:
+      - ANTHROPIC_API_KEY
+      - ANTHROPIC_BASE_URL
+      - OPENAI_API_KEY
+      - OPENAI_BASE_URL
+      - AWS_ACCESS_KEY_ID
+      - AWS_SECRET_ACCESS_KEY
+      - AWS_SESSION_TOKEN
+      - AWS_BEARER_TOKEN_BEDROCK
+      - AWS_REGION
+      - BEDROCK_REGION
+      - EVAL_MODEL
+      - SKILL_EVAL_BUILD_NETWORK
+      - CI
