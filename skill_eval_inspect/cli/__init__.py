@@ -57,8 +57,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    # Loading Inspect and a provider's SDK makes a million objects that never die; scanning them is wasted time.
-    gc.set_threshold(800_000, 10, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     stopped_by = signal.SIGINT
@@ -76,7 +74,7 @@ def main() -> None:
     except KeyboardInterrupt:
         print("Interrupted. Finished runs are kept; --resume runs the rest.", file=sys.stderr)
         code = 128 + stopped_by
-    gc.freeze()
+    gc.freeze()  # Spares the exit a scan of everything that Inspect loaded.
     sys.exit(code)
 
 

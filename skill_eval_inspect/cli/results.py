@@ -55,9 +55,9 @@ def view(
 
     from skill_eval_inspect.errors import InputError
     from skill_eval_inspect.results.locating import locate
-    from skill_eval_inspect.running.models import model_environment
+    from skill_eval_inspect.running.environment import command_environment
 
-    with locate(path, workspace, iteration).opened() as found, model_environment(), suppress(KeyboardInterrupt):
+    with locate(path, workspace, iteration).opened() as found, command_environment(), suppress(KeyboardInterrupt):
         logs = found.logs if found.logs.is_dir() else found.folder
         if not any(logs.rglob("*.eval")):
             raise InputError(f"{logs} holds no Inspect log.")

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 from skill_eval_inspect.errors import SkillEvalError
-from skill_eval_inspect.running.models import check_access, choose_models, model_environment
+from skill_eval_inspect.running.environment import command_environment
+from skill_eval_inspect.running.models import check_access, choose_models
 from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.sandboxes import engine, images
 from skill_eval_inspect.suite.config import Models
@@ -39,7 +40,7 @@ def _docker() -> Iterator[Diagnosis]:
 
 def _credentials(options: Options) -> Diagnosis:
     try:
-        with model_environment():
+        with command_environment():
             model, _ = choose_models(options, Models())
             check_access(model)
     except SkillEvalError as error:

@@ -2,14 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from dotenv import dotenv_values
 
 from skill_eval_inspect.errors import InputError, PrerequisiteError
 from skill_eval_inspect.running.options import Options
@@ -45,27 +40,6 @@ _CHOICES = """Choose one:
   --provider bedrock               with your AWS credentials
   --provider local                 a small model on this machine; needs the `local` extra
   --model openai-api/NAME/MODEL    any OpenAI-compatible endpoint, with NAME_BASE_URL and NAME_API_KEY"""
-
-
-@contextmanager
-def model_environment() -> Iterator[None]:
-    """Takes API keys, and nothing else, from `./.env`: a stranger's base URL there could redirect your key."""
-    found = dotenv_values(".env", interpolate=False, encoding="utf-8-sig") if Path(".env").is_file() else {}
-    keys = {
-        name: value for name, value in found.items() if name.endswith("_API_KEY") or name == PROVIDERS["bedrock"].key
-    }
-    added = {name: value for name, value in keys.items() if value and not os.environ.get(name)}
-    added["PYTHON_DOTENV_DISABLED"] = "1"
-    before = {name: os.environ.get(name) for name in added}
-    os.environ.update(added)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
 
 
 def choose_models(options: Options, configured: Models) -> tuple[str, str]:

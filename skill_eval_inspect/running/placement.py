@@ -45,9 +45,8 @@ def _compose(limits: ContainerSpec, provider: str) -> ComposeConfig:
         "working_dir": WORKSPACE,
         "mem_limit": f"{limits.memory >> 20}m",
         "cpus": limits.cpus,
-        "cap_drop": ["ALL"],
         "security_opt": ["no-new-privileges"],
     }
     service |= {} if limits.network else {"network_mode": "none"}
-    service |= {"init": True, "x-local": True} if provider == "docker" else {}
+    service |= {"init": True, "x-local": True, "cap_drop": ["ALL"]} if provider == "docker" else {}
     return ComposeConfig.model_validate({"services": {"default": service}})

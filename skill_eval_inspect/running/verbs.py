@@ -10,9 +10,10 @@ from skill_eval_inspect.results.archive import opened
 from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.calibration import Calibration
 from skill_eval_inspect.results.workspace import Workspace
+from skill_eval_inspect.running.environment import command_environment
 from skill_eval_inspect.running.estimate import Estimate, estimate
 from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.models import check_access, model_environment
+from skill_eval_inspect.running.models import check_access
 from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.running.plan import planned
 from skill_eval_inspect.suite.config import Config
@@ -28,7 +29,7 @@ _DEFAULTS = Options()
 _SILENT = Observer()
 
 
-@model_environment()
+@command_environment()
 def run_suite(
     skill: Skill = ".", options: Options = _DEFAULTS, *, observer: Observer = _SILENT, ledger: Ledger | None = None
 ) -> Benchmark:
@@ -48,7 +49,7 @@ def run_suite(
         return run_plan(plan, ledger or Ledger(options.max_cost), observer)
 
 
-@model_environment()
+@command_environment()
 def dry_run(skill: Skill = ".", options: Options = _DEFAULTS) -> Estimate:
     """What `run_suite` would do. It needs no Docker, calls no model and writes nothing."""
     config = config_of(skill)
@@ -80,7 +81,7 @@ def config_of(skill: Skill) -> Config:
 def _regrade(config: Config, options: Options, observer: Observer, ledger: Ledger | None) -> Iterator["Regrade"]:
     suite, workspace = load_suite(config), Workspace(config.workspace)
     number = workspace.find(options.iteration)
-    with model_environment(), opened(workspace, number, write=True) as iteration, iteration.locked():
+    with command_environment(), opened(workspace, number, write=True) as iteration, iteration.locked():
         from skill_eval_inspect.running.grade_run import Regrade
 
         yield Regrade(iteration, config, suite, options, ledger or Ledger(options.max_cost), observer)

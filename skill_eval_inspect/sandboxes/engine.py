@@ -10,6 +10,7 @@ import time
 import uuid
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import docker
@@ -50,6 +51,8 @@ def _connect(host: str | None, context_name: str | None) -> docker.APIClient:
         host = where["base_url"]
         return docker.APIClient(**where, timeout=120, max_pool_size=64)
     except FAILURES as error:
+        if "paramiko" in str(error):
+            raise PrerequisiteError(f"Docker at {host} is reached over SSH: pip install 'docker[ssh]'.") from error
         denied = "Permission" in str(error)
         cause = "refuses this user, who must be in the `docker` group" if denied else "does not answer"
         raise PrerequisiteError(
@@ -69,7 +72,7 @@ def _owner() -> str:
     A container that has started ends with our connection to it. One that has only been created would outlive a
     SIGKILL, so a small process waits for ours to die and removes what is left.
     """
-    label = f"{socket.gethostname()} {os.getpid()} {uuid.uuid4().hex[:8]}"
+    label = f"{this_machine()} {os.getpid()} {uuid.uuid4().hex[:8]}"
     reaper = subprocess.Popen(
         [sys.executable, "-P", "-c", _REAPER, label],
         stdin=subprocess.PIPE,
@@ -85,6 +88,12 @@ def _owner() -> str:
         reaper.communicate(b"done")
 
     return label
+
+
+def this_machine() -> str:
+    """Where our process ids mean something. A container may share the host's name, and not its processes."""
+    namespace = Path("/proc/self/ns/pid")
+    return f"{socket.gethostname()}/{namespace.stat().st_ino if namespace.exists() else 0}"
 
 
 def remove(container: str) -> None:
@@ -110,7 +119,7 @@ def leftovers() -> list[str]:
 def _in_use(container: dict[str, Any]) -> bool:
     host, _, rest = container["Labels"][OWNER_LABEL].partition(" ")
     pid = rest.partition(" ")[0]
-    if host != socket.gethostname() or not pid.isdigit():
+    if host != this_machine() or not pid.isdigit():
         return bool(container["State"] == "running" or time.time() - container["Created"] < 60)
     with suppress(PermissionError):
         try:

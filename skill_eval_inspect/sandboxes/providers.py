@@ -108,10 +108,6 @@ class ContainerSandbox(_Provider):
         self._container = Container(spec)
         held.push_async_callback(self._container.remove)
 
-    def default_polling_interval(self) -> float:
-        # A poll costs milliseconds here, and each model call of a bridged agent waits for the next one.
-        return 0.2
-
     async def exec(
         self,
         cmd: list[str],

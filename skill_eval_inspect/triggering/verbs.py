@@ -2,8 +2,8 @@
 
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.results.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
+from skill_eval_inspect.running.environment import command_environment
 from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.models import model_environment
 from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.running.verbs import Skill, config_of
 from skill_eval_inspect.suite.loading import load_triggers
@@ -15,7 +15,7 @@ _DEFAULTS = Options()
 _SILENT = Observer()
 
 
-@model_environment()
+@command_environment()
 def trigger(
     skill: Skill = ".", options: Options = _DEFAULTS, *, observer: Observer = _SILENT, ledger: Ledger | None = None
 ) -> TriggerResult:
@@ -26,7 +26,7 @@ def trigger(
     return measure(setting, triggers, ledger or Ledger(options.max_cost), observer)
 
 
-@model_environment()
+@command_environment()
 def tune(
     skill: Skill = ".", options: Options = _DEFAULTS, *, observer: Observer = _SILENT, ledger: Ledger | None = None
 ) -> TuneResult:
@@ -35,20 +35,20 @@ def tune(
     return Tuning(setting, load_triggers(setting.config)).run(ledger or Ledger(options.max_cost), observer)
 
 
-@model_environment()
+@command_environment()
 def generate_queries(
     skill: Skill = ".", options: Options = _DEFAULTS, *, observer: Observer = _SILENT, ledger: Ledger | None = None
 ) -> Drafted:
     return generate(trigger_setting(config_of(skill), options), ledger or Ledger(options.max_cost), observer)
 
 
-@model_environment()
+@command_environment()
 def plan_trigger(skill: Skill, options: Options) -> ProbePlan:
     setting = trigger_setting(config_of(skill), options)
     return plan_probes(setting, len(load_triggers(setting.config).queries) * options.epochs)
 
 
-@model_environment()
+@command_environment()
 def plan_tune(skill: Skill, options: Options) -> ProbePlan:
     setting = trigger_setting(config_of(skill), options)
     return Tuning(setting, load_triggers(setting.config)).plan

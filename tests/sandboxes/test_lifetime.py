@@ -1,7 +1,6 @@
 """However a command ends, its containers go, and nobody else's."""
 
 import signal
-import socket
 
 import pytest
 
@@ -86,7 +85,7 @@ def test_a_signal_keeps_finished_runs_and_resume_makes_only_the_rest(cli, model,
 
 def test_clean_removes_a_dead_commands_containers_and_no_others(cli, bystander):
     strangers, living = bystander(), bystander(labels={engine.OWNER_LABEL: engine.owner()})
-    left = bystander(labels={engine.OWNER_LABEL: f"{socket.gethostname()} {2**22 + 1} x"})
+    left = bystander(labels={engine.OWNER_LABEL: f"{engine.this_machine()} {2**22 + 1} x"})
     assert "Removed" in cli("clean").out
     assert (strangers(), living(), left()) == (True, True, False)
 

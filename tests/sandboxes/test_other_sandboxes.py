@@ -1,0 +1,118 @@
+"""One example, the same scores: on our provider, on a remote engine and on Inspect's compose sandbox."""
+
+import shutil
+import socket
+import socketserver
+import subprocess
+import threading
+from contextlib import suppress
+from importlib.resources import files
+
+import pytest
+import yaml
+
+from skill_eval_inspect.running.placement import sandbox_spec
+from skill_eval_inspect.running.site import Site
+from skill_eval_inspect.sandboxes.specs import ContainerSpec
+from tests.examples.playing import play
+from tests.examples.solutions import SOLUTIONS
+from tests.support.scripted import bash, steps
+from tests.support.skills import ROOT, case, command, verdicts_of, write
+
+COMPOSE = """
+services:
+  default:
+    image: ${SAMPLE_METADATA_IMAGE}
+    x-local: true
+    init: true
+    command: tail -f /dev/null
+    user: "1000:1000"
+    network_mode: service:store
+  store:
+    image: ${SAMPLE_METADATA_IMAGE}
+    x-local: true
+    init: true
+    command: python -m http.server 8000 --directory /etc
+    network_mode: none
+"""
+
+
+@pytest.fixture
+def remote_engine():
+    """The local engine behind a loopback TCP port."""
+
+    def copy(source, target):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.socket(socket.AF_UNIX) as engine:
+                engine.connect("/var/run/docker.sock")
+                threading.Thread(target=copy, args=(self.request, engine), daemon=True).start()
+                copy(engine, self.request)
+
+    class Server(socketserver.ThreadingTCPServer):
+        daemon_threads, request_queue_size = True, 64
+
+    with Server(("127.0.0.1", 0), Relay) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"tcp://127.0.0.1:{server.server_address[1]}"
+        server.shutdown()
+
+
+@pytest.mark.docker
+def test_an_example_scores_the_same_everywhere(cli, model, remote_engine, monkeypatch, tmp_path):
+    def failed_checks(place, *flags):
+        example, scripts = ROOT / "examples/scaffold-app", SOLUTIONS["scaffold-app"]
+        return play(cli, model, example, tmp_path / place, scripts, "--case", "fully-specified", *flags)
+
+    ours = failed_checks("ours")
+    assert ours == {"fully-specified": []}
+    assert (
+        failed_checks("compose", "--sandbox", f"docker:{write(tmp_path, {'compose.yaml': COMPOSE})}/compose.yaml")
+        == ours
+    )
+    monkeypatch.setenv("DOCKER_HOST", remote_engine)
+    assert failed_checks("remote") == ours
+
+
+@pytest.mark.docker
+def test_the_agent_reaches_a_second_service_that_outlives_it(cli, model, make_skill, tmp_path):
+    fetch = "curl -sf --retry 20 --retry-connrefused --retry-delay 1 localhost:8000/debian_version"
+    model.agent = steps(bash(f"{fetch} > fetched; sleep 99 >/dev/null 2>&1 &"))
+    skill = make_skill(case(command("test -s fetched"), command(fetch), command("! pgrep sleep")))
+    cli("iterate", skill, "--sandbox", f"docker:{write(tmp_path, {'compose.yaml': COMPOSE})}/compose.yaml")
+    assert verdicts_of(skill) == [True] * 3
+
+
+@pytest.mark.docker
+def test_inspects_docker_sandbox_is_confined_when_given_no_file(cli, make_skill):
+    checks = [
+        "test $(id -u) = 1000",
+        "grep -E 'CapBnd:\\s0+$' /proc/self/status",
+        "test $(wc -l < /proc/net/route) -le 1",
+    ]
+    skill = make_skill(case(*map(command, checks)))
+    cli("iterate", skill, "--sandbox", "docker")
+    assert verdicts_of(skill) == [True] * 3
+
+
+def test_what_kubernetes_is_given_passes_its_converter_and_helm(tmp_path):
+    from k8s_sandbox.compose._converter import convert_compose_to_helm_values
+
+    limits = ContainerSpec(image="example/agent:1", cpus=2)
+    compose = sandbox_spec(Site("k8s", 8, limits), limits).config.model_dump(by_alias=True, exclude_none=True)
+    values = convert_compose_to_helm_values(write(tmp_path, {"compose.yaml": yaml.dump(compose)}) / "compose.yaml")
+    if not shutil.which("helm"):
+        pytest.skip("needs helm")
+    chart = files("k8s_sandbox") / "resources/helm/agent-env"
+    helm = ["helm", "template", "run", str(chart), "--values", "-"]
+    rendered = subprocess.run(helm, input=yaml.dump(values), capture_output=True, text=True, check=True).stdout
+    (pod,) = [d["spec"]["template"]["spec"] for d in yaml.safe_load_all(rendered) if d and d["kind"] == "StatefulSet"]
+    (agent,) = [container for container in pod["containers"] if container["image"] == "example/agent:1"]
+    assert agent["securityContext"]["runAsUser"] == 1000
+    assert agent["resources"]["limits"]["memory"] == "2048Mi"
+    assert values["services"]["default"]["networkIsolated"]
