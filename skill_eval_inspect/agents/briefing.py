@@ -21,10 +21,7 @@ async def opening(session: Session) -> list[ChatMessage]:
     skills = PROMPTS.render(
         "skills.md", assignment=assignment, bodies=bodies, offered=assignment.offered if builtin else []
     )
-    conversational = bool(assignment.turns or assignment.user)
-    ours = PROMPTS.render(
-        "system.md", assignment=assignment, root=session.workspace.root, conversational=conversational
-    )
+    ours = PROMPTS.render("system.md", assignment=assignment, root=session.workspace.root)
     system = assignment.system if assignment.system is not None else ours if builtin else ""
     parts = [system.replace("{skill}", skills)] if "{skill}" in system else [system, skills]
     system = "\n\n".join(filter(None, [*parts, assignment.case_system]))

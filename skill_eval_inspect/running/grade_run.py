@@ -87,7 +87,8 @@ class Regrade:
             cases = tuple(case.model_copy(update={"key": None}) if case.id in self._cases else case for case in cases)
         stopped = self._ledger.stopped and f"{self._ledger.stopped} {len(missed)} runs keep their old verdicts."
         gates = self._options.gates_over(self._manifest.gates)
-        manifest = self._manifest.model_copy(update={"cases": cases, "gates": gates, "stopped": stopped})
+        changes = {"cases": cases, "gates": gates, "stopped": stopped, "recording": False}
+        manifest = self._manifest.model_copy(update=changes)
         graded = {"analyzer_model": self._model, "votes": self._options.votes, "suite_hash": suite_hash(cases)}
         self._iteration.write_manifest(manifest.with_metadata(**graded))
         return publish(self._iteration, Workspace(self._config.workspace))

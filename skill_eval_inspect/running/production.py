@@ -70,8 +70,7 @@ class Production:
             metadata=metadata,
             cases=cases,
             answer_name=plan.config.artifact.filename,
-            # The config's gates are set for the large model; `iterate` has only those of its own flags.
-            gates=options.gates_over(plan.config.gates if options.tier == "large" else Gates()),
+            gates=self._gates(),
             recording=options.record,
             # A score for the whole suite says nothing of a part of it, or of the small model.
             recorded=read_recorded(plan.suite, whole=not options.cases and options.tier == "large"),
@@ -89,6 +88,13 @@ class Production:
     @cached_property
     def _most_staged(self) -> int:
         return max(script.staged_bytes for arms in self.scripts.values() for script in arms.values())
+
+    def _gates(self) -> Gates:
+        options = self.plan.options
+        # The config's gates are set for the large model; `iterate` has only those of its own flags.
+        gates = options.gates_over(self.plan.config.gates if options.tier == "large" else Gates())
+        # A first record has nothing to compare with, and a later one refuses a regression by itself.
+        return gates.model_copy(update={"no_regression": False}) if options.record and not options.against else gates
 
     def _planned(self, case: Case) -> PlannedCase:
         names_the_skill = any(skill.is_named_in(case.prompt) for skill in self.plan.subject.skills)

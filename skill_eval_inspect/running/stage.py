@@ -66,6 +66,8 @@ class Stage:
                 raise SetupError(f"The setup command `{command}` failed: {error}") from None
             if output.exit_code != 0:
                 raise SetupError(f"The setup command `{command[:200]}` failed: {output.shown(400)}")
+        if self._setup:
+            await self._workspace.spare_processes()
         if self._watch:
             self._watch.staged(self._fixtures, listing)
             if self._setup or self._watch.behind:

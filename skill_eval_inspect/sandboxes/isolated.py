@@ -23,6 +23,7 @@ _FUNCTIONS = "".join(
     for line in (files(__package__) / "scripts/list.sh").read_text().splitlines()
     if not line.startswith("#")
 )
+_PROCESSES = "cd /proc; echo [0-9]*"
 _SCRATCH = "/tmp/.skill-eval.tar"
 _TRANSFER_SECONDS = 600
 _LISTING_BYTES = 64 << 20
@@ -34,11 +35,14 @@ class IsolatedWorkspace(Workspace):
     _first_processes = ""
 
     async def stage(self, entries: Sequence[Entry]) -> Listing:
-        report = 'echo "$PATH"; command -v bash || echo sh; cd /proc; echo [0-9]*'
+        report = 'echo "$PATH"; command -v bash || echo sh; ' + _PROCESSES
         printed = await self._unpack(entries, f"mkdir -p {WORKSPACE} {SKILLS} {HOME}", f"{report}; {self._list('.')}")
         path, self._shell, self._first_processes, records = printed.split("\n", 3)
         self.env = {"HOME": HOME, "PATH": f"{HOME}/.local/bin:{path}"}
         return _parse(records)
+
+    async def spare_processes(self) -> None:
+        self._first_processes = (await self._script(_PROCESSES)).strip()
 
     async def overwrite(self, entries: Sequence[Entry]) -> Output:
         try:

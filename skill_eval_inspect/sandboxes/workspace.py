@@ -69,6 +69,9 @@ class Workspace(ABC):
     async def fetch(self, paths: Sequence[str], store: Store) -> dict[str, Fetched]:
         """Copies files out. A link is reported, never followed, and an unreadable file is left out."""
 
+    async def spare_processes(self) -> None:  # noqa: B027
+        """Those running now, such as a server that `setup` started, are not the agent's to be killed."""
+
     def absolute(self, path: str) -> str:
         return posixpath.join(self.root, self.home + path[1:] if path.startswith("~/") else path)
 

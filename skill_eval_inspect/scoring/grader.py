@@ -22,6 +22,7 @@ MORE_PAGES = 5
 """Further calls for one run, made only while a verdict hangs on files that the grader has not read."""
 
 _LISTED_FILES = 300
+_STORY_CHARACTERS = 80_000
 _FILE_NAME = re.compile(r"(?<![\w/:.-])(?:/workspace/|\./)?((?:[\w.-]+/)*[\w-]{2,}\.[a-z]{2,5})(?![\w/(])")
 
 
@@ -124,7 +125,7 @@ class Grader:
         run, snapshot = self._run, self._run.snapshot
         answer = run.answer if snapshot.blind_answer is None else snapshot.blind_answer
         blocks = {
-            "conversation and tool calls": clip("\n\n".join(snapshot.story), 60_000) or "(none)",
+            "conversation and tool calls": "\n\n".join(_within(snapshot.story, _STORY_CHARACTERS)) or "(none)",
             "final answer": clip(answer, 200_000) or "(none)",
         }
         if self._exhibits is None:
@@ -147,6 +148,14 @@ class Grader:
                 f"new commits:\n{repository.new_commits or '(none)'}"
             )
         return blocks
+
+
+def _within(steps: Sequence[str], room: int) -> list[str]:
+    """Shortens each step and drops none, so that "never ran X" is judged on every call."""
+    most = room if sum(map(len, steps)) <= room else max(300, room // len(steps))
+    return [
+        step if len(step) <= most else f"{step[:most]}\n[{len(step) - most:,} characters left out]" for step in steps
+    ]
 
 
 def _plain(text: str) -> str:

@@ -105,3 +105,9 @@ def test_each_of_six_iterations_can_still_be_reported_and_regraded(cli, skill):
         "archived-iterations/iteration-1/report.html"
         in cli("report", skill / "evals/workspace/archived-iterations/iteration-1").out
     )
+
+
+def test_the_first_record_can_be_made_under_a_no_regression_gate(cli, skill):
+    write(skill, {"skill-eval.toml": NO_TOOLS + "[skill_eval.gates]\nno_regression = true\n"})
+    cli("validate", skill, "--record")
+    assert "pass no_regression" in cli("validate", skill).out

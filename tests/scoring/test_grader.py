@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import cycle
 
 import docx
@@ -195,3 +196,16 @@ def test_calibrate_scores_the_grader_against_a_reviewer_and_changes_nothing(cli,
     assert [disagreement["text"] for disagreement in result["disagreements"]] == ["`done` 4"]
     assert "kappa is 0.50" in cli("grade", skill, "--calibrate").out
     assert benchmark(skill) == before
+
+
+def test_every_call_of_a_long_run_reaches_the_grader(cli, model, make_skill):
+    model.agent = steps(*(call("write_file", path=f"step-{n}", content="x" * 3000) for n in range(58)))
+    cli("iterate", make_skill(case("A claim")), "--sandbox", "folder")
+    assert len(re.findall(r'write_file {"path": "step-', record(model.asked("grader")[0]))) == 58
+
+
+def test_half_of_a_surrogate_pair_in_an_answer_breaks_nothing(cli, model, make_skill):
+    model.agent = steps(call("write_file", path="a.txt", content="cut \ud83d"), say("done \ud83d"))
+    skill = make_skill(case("It says `done`"))
+    cli("iterate", skill, "--sandbox", "folder")
+    assert verdicts_of(skill) == [True]

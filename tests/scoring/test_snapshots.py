@@ -108,3 +108,10 @@ def test_what_hobbled_the_agent_is_named_with_its_setting(cli, model, make_skill
     notes = " ".join(cli("iterate", make_skill(case()), "--json").json["notes"])
     for advice in ("(pandoc). Add its package to sandbox.packages.apt", "(pandas)", "(left-pad)", "--allow-network"):
         assert advice in notes
+
+
+def test_a_server_that_setup_started_is_there_for_command_checks(cli, model, make_skill):
+    model.agent = steps(bash("sleep 98 &"))
+    skill = make_skill(case(command("pgrep -fx 'sleep 99'"), command("pgrep -fx 'sleep 98'"), setup=["sleep 99 &"]))
+    cli("iterate", skill)
+    assert verdicts_of(skill) == [True, False]
