@@ -1,12 +1,10 @@
-# Claude Code or Codex, from its makers' wheel.
+# Puts Claude Code or Codex on the PATH.
 ARG BASE
-ARG INSTALLER
-FROM $INSTALLER AS wheel
-ARG WHEEL
-RUN python3 -m pip install --no-deps --no-cache-dir --only-binary :all: --target /opt/agent "$WHEEL"
+ARG TOOLS
+FROM $TOOLS AS tools
 
 FROM $BASE
 USER 0
 ARG BINARY
-COPY --from=wheel /opt/agent /opt/agent
+COPY --from=tools /opt/agent /opt/agent
 RUN mkdir -p /usr/local/bin && ln -sf "/opt/agent/$BINARY" /usr/local/bin/ && "/opt/agent/$BINARY" --version

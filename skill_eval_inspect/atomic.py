@@ -1,5 +1,6 @@
-"""Writes that a crash or a full disk cannot leave half done."""
+"""Writes that a crash, a full disk or another command cannot leave half done."""
 
+import fcntl
 import os
 import shutil
 import uuid
@@ -31,6 +32,20 @@ def new_folder(path: Path) -> Iterator[Path]:
         draft.rename(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def file_lock(path: Path, *, wait: bool) -> Iterator[None]:
+    """Ends with its process. Raises BlockingIOError if it is held and we may not `wait`.
+
+    A workspace can come with a cloned skill, so a link in the lock's place is never followed.
+    """
+    descriptor = os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o644)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _draft_of(path: Path) -> Path:

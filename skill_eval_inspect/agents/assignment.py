@@ -1,5 +1,6 @@
 """All that an agent is given. It holds no assertion and no expected output, so none can reach the agent."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -39,6 +40,15 @@ class Assignment:
     turns: tuple[str, ...] = ()
     user: SimulatedUser | None = None
     command_seconds: int
+    bare: bool = False
+    """As for a user at the agent's prompt, `/name` is a command only at the start, and elsewhere mere text."""
+
+    def arguments_for(self, skill: Skill) -> str | None:
+        """What follows `/name` where that opens the prompt; None if the prompt does not invoke the skill."""
+        invoked = re.search(rf"(?<![^\s`'\"(])/(?:[\w-]+:)?{re.escape(skill.name)}(?![\w/-]|\.\w)", self.prompt)
+        if invoked and not self.prompt[: invoked.start()].strip():
+            return self.prompt[invoked.end() :].strip()
+        return "" if invoked and not self.bare else None
 
     @property
     def installed(self) -> tuple[Skill, ...]:

@@ -3,13 +3,13 @@
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
 
 from skill_eval_inspect.agents.assignment import PROMPTS, Session
-from skill_eval_inspect.agents.expansion import expand, slash_command
+from skill_eval_inspect.agents.expansion import expand
 
 
 async def opening(session: Session) -> list[ChatMessage]:
     """Claude Code and Codex bring their own system prompt and list of skills, so they are given less."""
     assignment, builtin = session.assignment, session.assignment.agent == "builtin"
-    arguments = {skill.name: slash_command(assignment.prompt, skill) for skill in assignment.installed}
+    arguments = {skill.name: assignment.arguments_for(skill) for skill in assignment.installed}
     bodies = {skill.name: await expand(skill, arguments[skill.name] or "", session) for skill in assignment.preloaded}
     invoked = {
         skill.name: await expand(skill, given, session)

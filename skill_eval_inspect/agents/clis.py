@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from skill_eval_inspect.agents.assignment import Assignment
 from skill_eval_inspect.errors import PrerequisiteError, SandboxError
-from skill_eval_inspect.sandboxes.images import Layer
+from skill_eval_inspect.sandboxes.images import Images
 from skill_eval_inspect.suite.config import AgentName
 
 if TYPE_CHECKING:
@@ -30,11 +30,10 @@ CLIS: dict[AgentName, Cli] = {
 }
 
 
-def cli_layer(agent: AgentName, base: str, installer: str) -> Layer:
-    """The wheel is fetched during the build, by the `installer` image's pip, so it is the container's platform's."""
+def image_with(agent: AgentName, base: str, images: Images) -> str:
     if not find_spec("inspect_swe"):
         raise PrerequisiteError(f"--agent {agent} needs the `agents` extra: pip install '.[agents]' in a clone.")
-    return Layer.of_ours("agent", base, INSTALLER=installer, WHEEL=CLIS[agent].wheel, BINARY=CLIS[agent].binary)
+    return images.with_agent(base, CLIS[agent].wheel, CLIS[agent].binary)
 
 
 async def link_skills(assignment: Assignment, workspace: "Workspace") -> None:

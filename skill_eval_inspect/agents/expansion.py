@@ -16,12 +16,6 @@ def runs_commands(skill: Skill) -> bool:
     return _INJECTION.search(skill.body) is not None
 
 
-def slash_command(prompt: str, skill: Skill) -> str | None:
-    """The arguments, if the prompt invokes the skill as `/name`."""
-    invoked = re.search(rf"(?<![^\s`'\"(])/(?:[\w-]+:)?{re.escape(skill.name)}(?![\w/-]|\.\w)", prompt)
-    return None if invoked is None else "" if prompt[: invoked.start()].strip() else prompt[invoked.end() :].strip()
-
-
 async def expand(skill: Skill, arguments: str, session: Session) -> str:
     """Only the skill's own text is searched for commands, never the arguments or a command's output."""
     folder = f"{session.workspace.skills}/{skill.name}"

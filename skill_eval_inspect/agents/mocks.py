@@ -40,6 +40,10 @@ def mock_files(mocks: Mapping[str, Sequence[MockReply]]) -> list[Entry]:
     ]
 
 
+async def forget_mock_calls(workspace: "Workspace") -> None:
+    await workspace.sandbox.write_file(f"{workspace.home}/{_CALLS}", "")
+
+
 async def with_mock_calls(told: Sequence[Step], workspace: "Workspace") -> list[Step]:
     """Puts each recorded call after the shell command that most likely made it."""
     recorded = b""
@@ -53,7 +57,7 @@ async def with_mock_calls(told: Sequence[Step], workspace: "Workspace") -> list[
     merged: list[Step] = []
     for step in told:
         merged.append(step)
-        words = re.findall(r"[\w.-]+", step.input) if isinstance(step, ToolCall) and step.tool == "bash" else []
+        words = re.findall(r"[\w.-]+", step.command) if isinstance(step, ToolCall) else []
         while waiting and waiting[0].tool in words:
             words.remove(waiting[0].tool)
             merged.append(waiting.pop(0))

@@ -43,7 +43,7 @@ def answer(told: Sequence[Step], artifact: Artifact) -> str:
     """What the agent handed in, or else said last."""
     for step in reversed(told):
         if artifact.mode == "tool" and isinstance(step, ToolCall) and step.tool == artifact.tool_name:
-            return str(json.loads(step.input).get("content", ""))
+            return step.argument("content")
         if artifact.mode != "tool" and isinstance(step, tuple) and step[0] == "agent":
             return step[1]
     return ""
@@ -54,11 +54,9 @@ def skill_loaded_by(call: ToolCall, names: Iterable[str]) -> str | None:
     if call.failed:
         return None
     if call.tool == "skill":
-        arguments = json.loads(call.input)
-        asked = str(arguments.get("skill") or arguments.get("name") or "").lstrip("/").rpartition(":")[2]
+        asked = call.argument("skill", "name").lstrip("/").rpartition(":")[2]
         return asked if asked in names else None
-    if "SKILL.md" not in call.input or call.tool in ("write_file", "edit_file", "list_files"):
+    read = call.path if call.tool == "read_file" else call.command if _READS.search(call.command) else ""
+    if "SKILL.md" not in read:
         return None
-    if call.tool != "read_file" and not _READS.search(call.input):
-        return None
-    return next((name for name in names if re.search(rf"skills/({re.escape(name)}|\*)(?![\w.-])", call.input)), None)
+    return next((name for name in names if re.search(rf"skills/({re.escape(name)}|\*)(?![\w.-])", read)), None)

@@ -72,7 +72,7 @@ def main() -> None:
     try:
         code = run(sys.argv[1:])
     except KeyboardInterrupt:
-        print("Interrupted. Finished runs are kept; --resume runs the rest.", file=sys.stderr)
+        print("Interrupted.", file=sys.stderr)
         code = 128 + stopped_by
     gc.freeze()  # Spares the exit a scan of everything that Inspect loaded.
     sys.exit(code)

@@ -17,7 +17,7 @@ from skill_eval_inspect.reports.progress import Progress
 from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.suite.config import Config, Gates
-from skill_eval_inspect.suite.discovery import changed_since, skill_folders
+from skill_eval_inspect.suite.discovery import changed_since, skill_folders, workspace_of
 from skill_eval_inspect.suite.loading import load_config, load_subject, load_suite, load_triggers
 
 R = TypeVar("R")
@@ -65,6 +65,9 @@ def for_each(
             rows[name] = f"skipped: no {needs}"
             continue
         try:
+            if rows:
+                # A spent budget or a rejected key would only leave the rest an iteration full of errors.
+                ledger.check()
             # Whatever a library prints must not get into the document.
             with redirect_stdout(sys.stderr), Progress() as observer:
                 rows[name] = result = work(Job(config, options, observer, ledger))
@@ -97,7 +100,7 @@ def _configs(folders: Sequence[Path], flags: ModelFlags) -> list[Config]:
             folder,
             suite=flags.suite,
             triggers=triggers,
-            workspace=flags.workspace / folder.resolve().name if flags.workspace and folders[1:] else flags.workspace,
+            workspace=workspace_of(folder, folders, flags.workspace),
         )
         for folder in folders
     ]

@@ -45,7 +45,7 @@ def aggregate(manifest: Manifest, records: Sequence[RunRecord]) -> Benchmark:
     cases = tuple(_case(case, graded, manifest) for case in manifest.cases)
     names = {case.id: case.name for case in manifest.cases}
     recorded = manifest.recorded
-    same_model = recorded and recorded.model in (None, manifest.metadata.executor_model)
+    comparable = recorded and recorded.setting in (None, manifest.metadata.setting)
     benchmark = Benchmark(
         metadata=manifest.metadata,
         complete=not manifest.stopped and all(c.graded and c.graded + c.review == c.planned for c in counts.values()),
@@ -60,13 +60,13 @@ def aggregate(manifest: Manifest, records: Sequence[RunRecord]) -> Benchmark:
             [
                 Pair(now, then)
                 for case in cases
-                if recorded and same_model and (then := recorded.pass_rates.get(case.key or ""))
+                if recorded and comparable and (then := recorded.pass_rates.get(case.key or ""))
                 if (now := graded.values(case.id, "with_skill", _PASS_RATE))
             ],
             manifest.metadata.runs_per_configuration,
         ),
         baseline_score=recorded.score
-        if recorded and same_model and recorded.suite_hash in (None, manifest.metadata.suite_hash)
+        if recorded and comparable and recorded.suite_hash in (None, manifest.metadata.suite_hash)
         else None,
         cases=cases,
         runs=tuple(_run(record, names[record.case_id]) for record in records),
@@ -208,8 +208,8 @@ def _run(record: RunRecord, name: str | None) -> Run:
         status=record.status,
         result=RunResult(
             pass_rate=rate and _round(rate),
-            passed=sum(expectation.passed is True for expectation in counted),
-            failed=sum(expectation.passed is False for expectation in counted),
+            passed=record.grading.count(passed=True),
+            failed=record.grading.count(passed=False),
             total=len(counted),
             time_seconds=record.seconds,
             tokens=record.agent.tokens,

@@ -1,6 +1,5 @@
 """Moves old iterations into `archived-iterations/`, and opens them again."""
 
-import fcntl
 import shutil
 import tempfile
 import warnings
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from skill_eval_inspect.atomic import new_folder, write_atomically
+from skill_eval_inspect.atomic import file_lock, new_folder, write_atomically
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.results.aggregate import aggregate
 from skill_eval_inspect.results.archive_index import write_index
@@ -88,8 +87,7 @@ def _changing_the_archive(workspace: Workspace) -> Iterator[None]:
     """Waits for any other command that is, and ends by tidying up after this one or one that crashed."""
     root = workspace.folder / ARCHIVE
     root.mkdir(exist_ok=True)
-    with (root / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with file_lock(root / ".lock", wait=True):
         _remove_drafts(root)
         yield
         _remove_drafts(root)

@@ -188,5 +188,11 @@ class Benchmark(Frozen):
         return self.run_summary.with_skill.pass_rate.mean if self.run_summary.with_skill else None
 
     @property
+    def below_its_score(self) -> bool:
+        """At the two decimals that a `baseline_score` is often written with."""
+        score, rate = self.baseline_score, self.pass_rate
+        return score is not None and rate is not None and round(rate, 2) < round(score, 2)
+
+    @property
     def exit_code(self) -> int:
         return 3 if not self.complete else 0 if all(gate.passed for gate in self.gates) else 1

@@ -16,7 +16,8 @@ _SATURATED = 0.98
 
 def stopped_early(benchmark: Benchmark) -> Found:
     if benchmark.stopped:
-        yield f"{benchmark.stopped} Finished runs are kept; --resume runs the rest.", ()
+        lacking = any(counts.errored or counts.not_run for counts in benchmark.counts.values())
+        yield benchmark.stopped + " Finished runs are kept; --resume runs the rest." * lacking, ()
 
 
 def cases_not_run(benchmark: Benchmark) -> Found:
@@ -44,7 +45,7 @@ def cases_for_review(benchmark: Benchmark) -> Found:
 
 def below_the_record(benchmark: Benchmark) -> Found:
     score, rate = benchmark.baseline_score, benchmark.pass_rate
-    if score is not None and rate is not None and round(rate, 2) < round(score, 2):
+    if benchmark.below_its_score:
         lift = benchmark.against_recorded
         test = f" Against the recorded runs the verdict is {lift.verdict} (p = {lift.p_value:.3g})." if lift else ""
         yield f"The pass rate, {rate:.0%}, is below the suite's baseline_score of {score:.0%}.{test}", ()

@@ -39,7 +39,7 @@ def _why_not_record(benchmark: Benchmark, gates: list[GateResult]) -> str | None
     score, rate, compared = benchmark.baseline_score, benchmark.pass_rate, benchmark.against_recorded
     epochs = benchmark.metadata.runs_per_configuration
     tested = compared and statistics.can_conclude([(epochs, epochs)] * compared.cases)
-    if score is not None and rate is not None and round(rate, 2) < round(score, 2) and not tested:
+    if benchmark.below_its_score and not tested:
         return (
             f"the pass rate {rate:.2f} is below baseline_score {score:.2f}, with too few runs to put that down to "
             "chance. To accept it, delete baseline_score from the suite"

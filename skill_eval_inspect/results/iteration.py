@@ -1,14 +1,13 @@
 """One iteration's folder."""
 
-import fcntl
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from skill_eval_inspect.atomic import new_folder, write_atomically
+from skill_eval_inspect.atomic import file_lock, new_folder, write_atomically
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.results.manifest import SCHEMA_VERSION, Manifest
 from skill_eval_inspect.results.records import Arm, RunRecord, read_model, read_snapshot, write_outputs
@@ -44,10 +43,10 @@ class Iteration:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keeps other commands from writing to the folder or archiving it. The lock ends with its process."""
-        with (self.folder / ".lock").open("w") as lock:
+        """Keeps other commands from writing to the folder or archiving it."""
+        with ExitStack() as held:
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                held.enter_context(file_lock(self.folder / ".lock", wait=False))
             except BlockingIOError:
                 raise InUseError(f"Another command is working in {self.folder}. Wait for it to finish.") from None
             yield

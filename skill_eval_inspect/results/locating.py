@@ -9,7 +9,7 @@ from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.results import archive
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.workspace import ARCHIVE, Workspace
-from skill_eval_inspect.suite.discovery import skill_folders
+from skill_eval_inspect.suite.discovery import skill_folders, workspace_of
 from skill_eval_inspect.suite.loading import load_config
 
 
@@ -47,8 +47,13 @@ def locate(path: Path, workspace: Path | None, number: int | None) -> Location:
 def locate_all(paths: Sequence[Path], workspace: Path | None, number: int | None) -> list[Location]:
     """Of a parent folder's skills, those that have no iteration are passed over."""
     folders = skill_folders(paths)
-    ran = [f for f in folders if f in paths or not folders[1:] or Workspace(load_config(f).workspace).numbers()]
-    return [locate(folder, workspace, number) for folder in ran or folders]
+    places = {folder: workspace_of(folder, folders, workspace) for folder in folders}
+    ran = [
+        f
+        for f in folders
+        if f in paths or len(folders) == 1 or Workspace(load_config(f, workspace=places[f]).workspace).numbers()
+    ]
+    return [locate(folder, places[folder], number) for folder in ran or folders]
 
 
 def _holds_runs(folder: Path) -> bool:

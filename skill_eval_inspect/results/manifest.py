@@ -2,6 +2,8 @@
 
 from datetime import date
 
+from pydantic import Field
+
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.results.records import Arm
 from skill_eval_inspect.suite.cases import CaseId
@@ -34,11 +36,16 @@ class Metadata(Frozen):
     inputs_hash: str | None = None
     """Hashes all that shapes the runs and their grading. `--resume` refuses when it differs."""
 
+    @property
+    def setting(self) -> str:
+        """Scores can be compared only while this is the same."""
+        return f"{self.executor_model} ({self.agent} agent, {self.delivery}, graded by {self.analyzer_model})"
+
 
 class PlannedCase(Frozen):
     id: CaseId
     name: str | None = None
-    slug: str
+    slug: str = Field(pattern=r"^[^./][^/]*$")
     """Its folder in the iteration."""
     prompt: str = ""
     assertions: tuple[str, ...] = ()
@@ -62,7 +69,7 @@ class Recorded(Frozen):
     schema_version: int = SCHEMA_VERSION
     score: float | None
     recorded_on: date | None = None
-    model: str | None = None
+    setting: str | None = None
     suite_hash: str | None = None
     pass_rates: dict[str, tuple[float, ...]] = {}
     """Each run's, by the key of its case."""

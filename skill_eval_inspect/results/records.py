@@ -106,9 +106,9 @@ class RunRecord(Frozen):
         write_atomically(folder / "run.json", self.model_dump_json(indent=2))
 
     def _grading_document(self) -> dict[str, Any]:
-        passed, failed = (sum(e.passed is side for e in self.grading.counted) for side in (True, False))
+        passed, failed = self.grading.count(passed=True), self.grading.count(passed=False)
         summary = {"passed": passed, "failed": failed, "total": len(self.grading.counted)}
-        return self.grading.model_dump(exclude={"grader_key"}) | {
+        return self.grading.model_dump(include={"expectations", "unseen"}) | {
             "summary": summary | {"pass_rate": self.grading.pass_rate},
             "execution_metrics": {"total_tool_calls": self.tool_calls, "errors_encountered": self.tool_errors},
         }

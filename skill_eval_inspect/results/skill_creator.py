@@ -45,7 +45,7 @@ def read_skill_creator(folder: Path) -> tuple[Manifest, list[RunRecord]]:
     cases: list[PlannedCase] = []
     records: list[RunRecord] = []
     for case_folder in sorted(folder.iterdir(), key=_naturally):
-        if arms := [name for name in _ARMS if (case_folder / name).is_dir()]:
+        if arms := [name for name in _ARMS if (case_folder / name).is_dir() and case_folder.name[0] != "."]:
             cases.append(case := _case(case_folder, {str(case.id) for case in cases}))
             for name in arms:
                 runs = sorted((case_folder / name).glob("run-*"), key=_naturally) or [case_folder / name]

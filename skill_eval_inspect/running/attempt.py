@@ -5,7 +5,6 @@ from inspect_ai.util import sample_limits
 
 from skill_eval_inspect.agents.assignment import Session
 from skill_eval_inspect.agents.conversation import converse
-from skill_eval_inspect.agents.expansion import slash_command
 from skill_eval_inspect.agents.mocks import with_mock_calls
 from skill_eval_inspect.agents.transcript import answer, skill_loaded_by, steps
 from skill_eval_inspect.calls import Generate
@@ -71,21 +70,21 @@ class Attempt:
 
     def _with_words(self, snapshot: Snapshot, told: list[Step]) -> Snapshot:
         assignment = self._script.assignment
-        final = answer(told, assignment.artifact)
-        blindfold = Blindfold(self._script.skill_texts, [skill.name for skill in assignment.installed])
+        skills = tuple(skill.name for skill in assignment.installed)
+        blindfold = Blindfold(skills, self._script.skill_texts)
         return snapshot.model_copy(
             update={
-                "answer": final,
+                "answer": answer(told, assignment.artifact),
                 "tool_calls": tuple(step for step in told if isinstance(step, ToolCall)),
                 "story": blindfold.story(told, assignment.artifact),
-                "blind_answer": blindfold.answer(final),
+                "skills": skills,
             }
         )
 
     def _skill_loaded(self, snapshot: Snapshot) -> bool:
         assignment = self._script.assignment
         names = [skill.name for skill in assignment.skills]
-        invoked = any(slash_command(assignment.prompt, skill) is not None for skill in assignment.skills)
+        invoked = any(assignment.arguments_for(skill) is not None for skill in assignment.skills)
         return bool(assignment.preloaded) or invoked or any(skill_loaded_by(c, names) for c in snapshot.tool_calls)
 
     async def _run_checks(self) -> dict[str, Verdict]:

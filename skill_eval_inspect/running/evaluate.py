@@ -45,6 +45,11 @@ class Evaluator:
             except OSError as error:
                 self.ledger.stop(f"Results cannot be written: {error.strerror or error}.")
 
+        def failed(reason: str) -> None:
+            if not ended:
+                raise PrerequisiteError(f"Inspect could not start: {reason}")
+            self.ledger.stop(f"Inspect failed: {reason}")
+
         try:
             done = inspect_ai.eval(
                 TaskSource.from_tasks([task for task, _ in tasks], sample_complete=sample_complete),
@@ -66,11 +71,10 @@ class Evaluator:
             self.ledger.stop(f"Results cannot be written: {error.strerror or error}.")
             return
         except Exception as error:
-            raise PrerequisiteError(f"Inspect could not start: {brief(error)}") from error
+            failed(brief(error))
+            return
         # On Ctrl-C Inspect cleans up and returns, where a caller has to stop.
         if len(done) < len(tasks) or any(log.status == "cancelled" for log in done):
             raise KeyboardInterrupt
         if failure := next((log.error for log in done if log.error), None):
-            if not ended:
-                raise PrerequisiteError(f"Inspect could not start: {plain_error(failure.message)}")
-            self.ledger.stop(f"Inspect failed: {plain_error(failure.message)}")
+            failed(plain_error(failure.message))

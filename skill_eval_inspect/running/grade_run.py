@@ -9,8 +9,10 @@ from skill_eval_inspect.reports.wording import percent
 from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.calibration import Calibration, Comparison
 from skill_eval_inspect.results.feedback import read_feedback
+from skill_eval_inspect.results.gates import gate_results
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.records import RunRecord
+from skill_eval_inspect.results.manifest import PlannedCase
+from skill_eval_inspect.results.records import INTERRUPTED, RunRecord
 from skill_eval_inspect.results.workspace import Workspace
 from skill_eval_inspect.running.evaluate import Evaluator
 from skill_eval_inspect.running.inputs import Inputs
@@ -23,9 +25,10 @@ from skill_eval_inspect.running.prices import Prices
 from skill_eval_inspect.running.production import suite_hash
 from skill_eval_inspect.running.regrading import StoredRun, regrading
 from skill_eval_inspect.running.tasks import judge_for
+from skill_eval_inspect.scoring.grading import NOT_GRADED
 from skill_eval_inspect.suite.cases import Suite
 from skill_eval_inspect.suite.config import Config
-from skill_eval_inspect.suite.messages import listing, located
+from skill_eval_inspect.suite.messages import counted, listing, located
 
 
 class Regrade:
@@ -41,6 +44,8 @@ class Regrade:
         self._observer = observer
         self._inputs = Inputs()
         self._manifest, records = iteration.read()
+        if options.gates.min_lift is not None and not self._manifest.baseline:
+            raise InputError(f"--min-lift needs a baseline, and {located(iteration.folder)} has none.")
         earlier = self._manifest.metadata.analyzer_model or ""
         tier = choose_models(options, config.models)[0] if options.model or options.provider else earlier
         self._model = choose_grader(options, config.models, tier)
@@ -65,33 +70,42 @@ class Regrade:
             raise InputError(f"{located(iteration.folder)} has no stored run that today's suite can grade.")
 
     def grade(self) -> Benchmark:
-        def done(run: StoredRun, record: RunRecord) -> None:
-            # A spent budget or a rejected key must not wipe the verdicts that were there.
-            if record.finished or not self._ledger.stopped:
-                record.write(self._iteration.run_folder(run.slug, record.arm, record.epoch))
-            else:
-                missed.append(run.id)
+        written: set[str] = set()
+        failures: list[str] = []
 
-        missed: list[str] = []
-        self._ask(self._runs, done)
-        cases = tuple(
-            case.model_copy(
-                update={"key": case_key(now, self._inputs), "assertions": tuple(a.label for a in now.assertions)}
-            )
-            if (now := self._cases.get(case.id))
-            else case
-            for case in self._manifest.cases
-        )
-        if self._ledger.stopped:
-            # No key vouches for a case that is graded partly the old way and partly the new.
-            cases = tuple(case.model_copy(update={"key": None}) if case.id in self._cases else case for case in cases)
-        stopped = self._ledger.stopped and f"{self._ledger.stopped} {len(missed)} runs keep their old verdicts."
-        gates = self._options.gates_over(self._manifest.gates)
-        changes = {"cases": cases, "gates": gates, "stopped": stopped, "recording": False}
-        manifest = self._manifest.model_copy(update=changes)
+        def done(run: StoredRun, record: RunRecord) -> None:
+            # A grader that cannot be reached must not wipe the verdicts that were there.
+            failed = [e.evidence for e in record.grading.expectations if e.evidence.startswith(NOT_GRADED)]
+            failures.extend(failed)
+            if not (failed and run.record.finished):
+                record.write(self._iteration.run_folder(run.slug, record.arm, record.epoch))
+                written.add(run.id)
+
+        try:
+            self._ask(self._runs, done)
+        except KeyboardInterrupt:
+            self._close(written, INTERRUPTED)
+            raise
+        return self._close(written, self._ledger.stopped or next(iter(failures), None))
+
+    def _close(self, written: set[str], why_stopped: str | None) -> Benchmark:
+        missed = [run for run in self._runs if run.id not in written]
+        stopped = f"{counted(len(missed), 'run')} kept the old verdicts. {why_stopped}" if missed else None
+        cases = tuple(self._as_graded(case, whole=not missed) for case in self._manifest.cases)
+        manifest = self._manifest.model_copy(update={"cases": cases, "stopped": stopped, "recording": False})
         graded = {"analyzer_model": self._model, "votes": self._options.votes, "suite_hash": suite_hash(cases)}
         self._iteration.write_manifest(manifest.with_metadata(**graded))
-        return publish(self._iteration, Workspace(self._config.workspace))
+        benchmark = publish(self._iteration, Workspace(self._config.workspace))
+        # This command's gate flags judge this result, and are not kept with the iteration.
+        gated = manifest.model_copy(update={"gates": self._options.gates_over(manifest.gates)})
+        return benchmark.model_copy(update={"gates": gate_results(benchmark, gated)})
+
+    def _as_graded(self, case: PlannedCase, *, whole: bool) -> PlannedCase:
+        if (now := self._cases.get(case.id)) is None:
+            return case
+        # No key vouches for a case that is graded partly the old way and partly the new.
+        key = case_key(now, self._inputs) if whole else None
+        return case.model_copy(update={"key": key, "assertions": tuple(a.label for a in now.assertions)})
 
     def calibrate(self) -> Calibration:
         """Changes no stored verdict."""

@@ -3,8 +3,8 @@
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from skill_eval_inspect.errors import InputError
@@ -18,8 +18,8 @@ def old_subject(config: Config, against: str) -> Iterator[Subject]:
     """The work tree is never touched, and the old version's config is never read."""
     given, entry = Path(against).expanduser().resolve(), config.skill_file.relative_to(config.folder)
 
-    def subject(folder: Path, file: Path) -> Subject:
-        return load_subject(config.model_copy(update={"folder": folder, "skill_file": file}))
+    def subject(folder: Path, file: Path, companions: Sequence[Path] = config.companions) -> Subject:
+        return load_subject(config.model_copy(update={"folder": folder, "skill_file": file, "companions": companions}))
 
     if given.is_file():
         yield subject(given.parent, given)
@@ -27,18 +27,24 @@ def old_subject(config: Config, against: str) -> Iterator[Subject]:
         yield subject(given, given / entry)
     else:
         with tempfile.TemporaryDirectory(prefix="skill-eval-") as temporary:
-            folder = Path(temporary).resolve() / config.folder.name
-            _export(config, against, folder)
-            yield subject(folder, folder / entry)
+            top = Path(temporary).resolve() / config.repository.name
+            folder, companions = _export(config.repository, against, config.folder, top), []
+            for companion in config.companions:
+                # One that the revision does not have was no part of the old version.
+                with suppress(InputError):
+                    companions.append(_export(config.repository, against, companion, top))
+            yield subject(folder, folder / entry, companions)
 
 
-def _export(config: Config, revision: str, folder: Path) -> None:
-    path = "/".join(config.folder.relative_to(config.repository).parts)
+def _export(repository: Path, revision: str, current: Path, top: Path) -> Path:
+    """Returns where, under `top`, that revision of the `current` folder now is."""
+    path = "/".join(current.relative_to(repository).parts)
+    folder = top / path
     with tempfile.TemporaryFile() as archive:
         command = [
             "git",
             "-C",
-            str(config.repository),
+            str(repository),
             "archive",
             "--format=tar",
             "--end-of-options",
@@ -54,3 +60,4 @@ def _export(config: Config, revision: str, folder: Path) -> None:
             raise InputError(
                 f"--against {revision} is neither a skill's folder nor a git revision that has this skill ({reason})."
             ) from error
+    return folder

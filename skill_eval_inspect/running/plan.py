@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from skill_eval_inspect.errors import InputError
@@ -15,7 +16,7 @@ from skill_eval_inspect.running.old_skill import old_subject
 from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.scoring.snapshot import Tree
 from skill_eval_inspect.suite.assertions import Command, Fixture
-from skill_eval_inspect.suite.cases import Case, Suite
+from skill_eval_inspect.suite.cases import Case, CaseId, Suite
 from skill_eval_inspect.suite.config import AgentName, Config, Delivery, ToolName
 from skill_eval_inspect.suite.messages import did_you_mean, listing, located
 from skill_eval_inspect.suite.skill import Skill, Subject
@@ -79,22 +80,21 @@ class Plan(Setting):
         return tuple(tool for tool in self.config.agent.tools if case.tools is None or tool in case.tools)
 
     def fixtures(self, case: Case, arm: Arm) -> Tree:
-        return self._fixtures[case.id][arm != "with_skill"]
+        return self._fixtures[case.id, arm]
 
     @cached_property
-    def _fixtures(self) -> dict[int | str, tuple[Tree, Tree]]:
-        """Whole, and less the skill's own files, which no baseline may see."""
+    def _fixtures(self) -> dict[tuple[CaseId, Arm], Tree]:
+        """Where a fixture is one of the skill's own files, a baseline gets its own version of it, or nothing."""
         sources = {fixture.source for case in self.cases for fixture in case.fixtures}
-        withheld = set(filter(self.is_skill_file, sources)) if len(self.kits) > 1 else set()
+        the_skills = set(filter(self.is_skill_file, sources)) if len(self.kits) > 1 else set()
+        names = {file.digest: name for name, file in self.kits["with_skill"].files.items()}
         trees = {}
-        for case in self.cases:
-            whole = self.inputs.tree(case.fixtures)
-            hidden = {fixture.to for fixture in case.fixtures if fixture.source in withheld}
-            trees[case.id] = (
-                whole,
-                {path: file for path, file in whole.items() if path not in hidden} if hidden else whole,
-            )
-        return trees
+        for case, (arm, kit) in product(self.cases, self.kits.items()):
+            tree = trees[case.id, arm] = self.inputs.tree(case.fixtures)
+            for path in {f.to for f in case.fixtures if arm != "with_skill" and f.source in the_skills}:
+                if own := kit.files.get(names.get(tree.pop(path).digest, "")):
+                    tree[path] = own
+        return {key: dict(sorted(tree.items())) for key, tree in trees.items()}
 
     @cached_property
     def skill_hash(self) -> str:

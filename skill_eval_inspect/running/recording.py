@@ -38,7 +38,7 @@ def record(benchmark: Benchmark, config: Config, suite: Suite) -> None:
     recorded = Recorded(
         score=score,
         recorded_on=today,
-        model=benchmark.metadata.executor_model,
+        setting=benchmark.metadata.setting,
         suite_hash=benchmark.metadata.suite_hash,
         pass_rates={case.key or "": case.arms["with_skill"].pass_rates for case in benchmark.cases},
     )
@@ -60,10 +60,10 @@ def check_gates(manifest: Manifest) -> None:
         sizes = [(epochs, epochs)] * len(cases)
     elif not (recorded and recorded.pass_rates):
         raise InputError("no_regression has nothing to compare with. Pass --against REF, or run `validate --record`.")
-    elif recorded.model != metadata.executor_model:
+    elif recorded.setting != metadata.setting:
         raise InputError(
-            f"no_regression cannot compare {metadata.executor_model} with the runs recorded for {recorded.model}. "
-            "Use that model, or pass --against REF."
+            f"no_regression cannot compare {metadata.setting} with the runs recorded for {recorded.setting}. "
+            "Use the same, or pass --against REF."
         )
     else:
         sizes = [(epochs, len(rates)) for case in cases if (rates := recorded.pass_rates.get(case.key or ""))]

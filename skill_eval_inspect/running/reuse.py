@@ -20,6 +20,7 @@ def reuse_baselines(workspace: Workspace, iteration: Iteration, manifest: Manife
     arm, epochs = manifest.baseline, range(1, manifest.metadata.runs_per_configuration + 1)
     if arm is None:
         return
+    grader = manifest.metadata.analyzer_model, manifest.metadata.votes
     wanted = {(case, epoch) for case in manifest.cases if case.baseline_key for epoch in epochs}
     for number in sorted(set(workspace.numbers()) - {iteration.number}, reverse=True):
         # An earlier iteration that is damaged, or is being archived, only means that its runs are made anew.
@@ -32,7 +33,7 @@ def reuse_baselines(workspace: Workspace, iteration: Iteration, manifest: Manife
                 usable = {(r.key, r.epoch, str(r.case_id)): r for r in records if r.arm == arm and _fresh(r)}
                 for case, epoch in list(wanted):
                     if record := usable.get((case.baseline_key, epoch, str(case.id))):
-                        same = cases[record.case_id].key == case.key and _graded_alike(before, manifest)
+                        same = cases[record.case_id].key == case.key and record.grading.graded_by == grader
                         left = earlier.remains(cases[record.case_id].slug, arm, epoch)
                         reused = _reused(record, case, _copy_log(record, earlier, iteration), same=same)
                         iteration.add_run(case.slug, reused, left, manifest.answer_name)
@@ -51,10 +52,6 @@ def _may_hold(workspace: Workspace, number: int, keys: set[str]) -> bool:
 
 def _fresh(record: RunRecord) -> bool:
     return record.error is None and 0 <= time.time() - (record.finished_at or 0) < MAX_AGE_SECONDS
-
-
-def _graded_alike(before: Manifest, now: Manifest) -> bool:
-    return (before.metadata.analyzer_model, before.metadata.votes) == (now.metadata.analyzer_model, now.metadata.votes)
 
 
 def _reused(record: RunRecord, case: PlannedCase, log: str | None, *, same: bool) -> RunRecord:

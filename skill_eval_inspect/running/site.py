@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skill_eval_inspect.agents.clis import cli_layer
+from skill_eval_inspect.agents.clis import image_with
 from skill_eval_inspect.agents.expansion import runs_commands
 from skill_eval_inspect.errors import InputError, PrerequisiteError
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.results.records import Arm
 from skill_eval_inspect.running.plan import Setting
 from skill_eval_inspect.sandboxes import engine
-from skill_eval_inspect.sandboxes.images import Images, default_layer
+from skill_eval_inspect.sandboxes.images import Images
 from skill_eval_inspect.sandboxes.layout import SKILLS
 from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, ContainerSpec
 from skill_eval_inspect.suite.assertions import Command
@@ -121,7 +121,7 @@ def _on_docker(setting: Setting, withheld: Callable[[Path], bool], observer: Obs
     images = Images(lambda commands: options.allow_build or observer.agrees_to_build(commands), observer.say)
     shared = images.shared(wanted, withheld)
     if setting.agent != "builtin":
-        shared = images.build(cli_layer(setting.agent, shared, images.build(default_layer())))
+        shared = image_with(setting.agent, shared, images)
     by_arm = {
         arm: images.with_skill_setup(
             shared, wanted.skill_setup, [skill.name for skill in kit.skills], setting.inputs.entries(kit.files, SKILLS)

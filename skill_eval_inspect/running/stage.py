@@ -7,6 +7,7 @@ from inspect_ai.util import suspend_working_limit
 
 from skill_eval_inspect.agents.assignment import Assignment
 from skill_eval_inspect.agents.clis import link_skills
+from skill_eval_inspect.agents.mocks import forget_mock_calls
 from skill_eval_inspect.errors import DiskLimitError, SetupError
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import HOME
@@ -67,7 +68,9 @@ class Stage:
             if output.exit_code != 0:
                 raise SetupError(f"The setup command `{command[:200]}` failed: {output.shown(400)}")
         if self._setup:
+            # Neither the servers nor the calls of the setup are the agent's.
             await self._workspace.spare_processes()
+            await forget_mock_calls(self._workspace)
         if self._watch:
             self._watch.staged(self._fixtures, listing)
             if self._setup or self._watch.behind:

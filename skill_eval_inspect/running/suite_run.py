@@ -18,6 +18,8 @@ from skill_eval_inspect.running.recording import check_gates, check_recordable, 
 from skill_eval_inspect.running.reuse import reuse_baselines
 from skill_eval_inspect.sandboxes.launching import spares
 from skill_eval_inspect.sandboxes.specs import CONTAINER
+from skill_eval_inspect.scoring.documents import require_readers
+from skill_eval_inspect.suite.assertions import Claim
 from skill_eval_inspect.suite.config import Gates
 from skill_eval_inspect.suite.messages import counted, located
 
@@ -28,6 +30,9 @@ def run_plan(plan: Plan, ledger: Ledger, observer: Observer) -> Benchmark:
     Prices(plan.config.pricing).check([plan.model, plan.grader_model], ledger.cap, observer.warn)
     if options.record:
         check_recordable(plan.suite)
+    for case in plan.runnable:
+        if plan.config.artifact.mode == "files" and any(isinstance(assertion, Claim) for assertion in case.assertions):
+            require_readers(fixture.to for fixture in case.fixtures)
     production = Production.of(plan, observer)
     manifest = production.manifest
     check_gates(manifest)
@@ -43,9 +48,10 @@ def run_plan(plan: Plan, ledger: Ledger, observer: Observer) -> Benchmark:
         production.freeze(iteration.store)
         gated = manifest.gates.model_copy(update={"min_trigger_score": None}) != Gates()
         # A reused baseline repeats its luck, which a gate or a record must not rest on.
-        if not (options.fresh or options.resume or options.record or gated):
+        fresh = options.fresh or options.record or gated
+        if not (fresh or options.resume):
             reuse_baselines(workspace, iteration, manifest)
-        kept = [record for record in iteration.read()[1] if not record.error]
+        kept = [run for run in iteration.read()[1] if not (run.error or (fresh and run.reused))]
         try:
             _announce(production, iteration, kept, ledger, observer)
             from skill_eval_inspect.running.work import Work
@@ -54,6 +60,7 @@ def run_plan(plan: Plan, ledger: Ledger, observer: Observer) -> Benchmark:
         except KeyboardInterrupt:
             ledger.stop(INTERRUPTED)
             _close(iteration, manifest, workspace, ledger)
+            observer.say("Finished runs are kept; --resume runs the rest.")
             raise
         except (InputError, PrerequisiteError):
             if not options.resume:

@@ -64,15 +64,14 @@ class Container:
     async def _watch_disk(self, container: str) -> None:
         """Docker's own quota needs a file system that most hosts lack, so we measure and kill instead."""
         allowed, last, was_running = self._spec.disk, time.monotonic(), False
-        with suppress(SandboxError):
-            while True:
-                await asyncio.sleep(1)
-                due, was_running = (was_running and self._running) or time.monotonic() - last > 10, self._running > 0
-                if not due:
-                    continue
-                used = await _engine_call(lambda: _bytes_written(container))
-                last = time.monotonic()
-                if used > allowed:
+        while True:
+            await asyncio.sleep(1)
+            due, was_running = (was_running and self._running) or time.monotonic() - last > 10, self._running > 0
+            if not due:
+                continue
+            last = time.monotonic()
+            with suppress(SandboxError):
+                if (used := await _engine_call(lambda: _bytes_written(container))) > allowed:
                     # What is left still has to be collected and checked, which takes room too.
                     allowed, self._disk_exceeded = used + self._spec.disk, True
                     await _kill_all(container)

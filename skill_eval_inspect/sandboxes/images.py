@@ -44,6 +44,11 @@ class Layer:
         return cls(name, _dockerfile(f"{name}.Dockerfile"), context, {"BASE": base, **arguments}, consent)
 
     @property
+    def offline(self) -> bool:
+        """These run in an image that a stranger's config may have named, and ask for no consent."""
+        return self.name in ("adopt", "lend", "agent")
+
+    @property
     def tag(self) -> str:
         content = hashlib.sha256()
         for piece in tar_pieces(self.context):
@@ -102,7 +107,7 @@ class Images:
                     dockerfile=_DOCKERFILE,
                     tag=tag,
                     buildargs=dict(layer.arguments or {}),
-                    network_mode=os.environ.get("SKILL_EVAL_BUILD_NETWORK") or None,
+                    network_mode="none" if layer.offline else os.environ.get("SKILL_EVAL_BUILD_NETWORK") or None,
                     forcerm=True,
                     rm=True,
                     decode=True,
@@ -116,12 +121,20 @@ class Images:
         hint = "\nIf builds have no route out on this machine, set SKILL_EVAL_BUILD_NETWORK=host." if offline else ""
         raise BuildError(f"Building {tag} failed:\n{tail}{hint}")
 
+    def with_agent(self, base: str, wheel: str, binary: str) -> str:
+        tools = self.build(Layer.of_ours("wheel", self.build(default_layer()), WHEEL=wheel))
+        return self.build(Layer.of_ours("agent", base, TOOLS=tools, BINARY=binary))
+
     def _adopt(self, image: str) -> str:
-        lent = Layer.of_ours("busybox", image)
+        busybox = Layer.of_ours("busybox", "debian:bookworm-slim")
+
+        def lent(tools: str) -> Layer:
+            return Layer.of_ours("lend", image, TOOLS=tools)
+
         try:
-            return self.build(Layer.of_ours("adopt", find(lent.tag) or image))
+            return self.build(Layer.of_ours("adopt", find(lent(find(busybox.tag) or "").tag) or image))
         except BuildError:
-            return self.build(Layer.of_ours("adopt", self.build(lent)))
+            return self.build(Layer.of_ours("adopt", self.build(lent(self.build(busybox)))))
 
     def _pull(self, name: str) -> str:
         try:

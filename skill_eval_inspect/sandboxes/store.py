@@ -2,10 +2,13 @@
 
 import hashlib
 import io
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+from skill_eval_inspect.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -13,7 +16,10 @@ class Store:
     folder: Path
 
     def path(self, digest: str) -> Path:
-        return self.folder / digest
+        """A digest may come from a stranger's results, so it can lead nowhere else."""
+        if not re.fullmatch("[0-9a-f]{64}", digest) or (path := self.folder / digest).is_symlink():
+            raise InputError(f"{self.folder} has no content called {digest[:80]!r}.")
+        return path
 
     def add(self, content: IO[bytes] | bytes) -> str:
         stream = io.BytesIO(content) if isinstance(content, bytes) else content

@@ -2,7 +2,7 @@
 
 import resource
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -70,10 +70,17 @@ def _pptx(file: IO[bytes]) -> Iterator[str]:
 READERS = {".pdf": _pdf, ".docx": _docx, ".xlsx": _xlsx, ".xlsm": _xlsx, ".pptx": _pptx}
 
 
+def require_readers(names: Iterable[str]) -> None:
+    document = next((name for name in names if name.lower().endswith(tuple(READERS))), None)
+    if document and not all(map(find_spec, ("pypdf", "docx", "openpyxl", "pptx"))):
+        raise PrerequisiteError(
+            f"Grading {document} needs the `documents` extra: pip install '.[documents]' in a clone."
+        )
+
+
 async def document_text(name: str, content: Path) -> str | None:
     """None when the file is broken or past the limits."""
-    if not all(map(find_spec, ("pypdf", "docx", "openpyxl", "pptx"))):
-        raise PrerequisiteError(f"Reading {name} needs the `documents` extra. Install it, then run `skill-eval grade`.")
+    require_readers([name])
     with anyio.move_on_after(SECONDS):
         command = [sys.executable, "-P", "-m", __name__, Path(name).suffix.lower(), str(content)]
         done = await anyio.run_process(command, check=False)

@@ -14,6 +14,7 @@ from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.scoring.exhibits import Exhibits, Page
 from skill_eval_inspect.scoring.grading import Judgement
 from skill_eval_inspect.scoring.snapshot import Remains
+from skill_eval_inspect.scoring.story import Blindfold
 from skill_eval_inspect.suite.cases import Case
 from skill_eval_inspect.suite.checks import matching
 
@@ -47,6 +48,7 @@ class Grader:
         self._case = case
         self._claims = dict(enumerate(claims, 1))
         self._run = run
+        self._blindfold = Blindfold(run.snapshot.skills)
         self._exhibits = Exhibits(run, claims) if files else None
 
     @property
@@ -88,6 +90,7 @@ class Grader:
 
     async def _ask(self, numbers: list[int], page: Page) -> dict[int, _Ruling]:
         blocks = self._record() | {f"file {heading}": text for heading, text in page.texts.items()}
+        blocks = {heading: self._blindfold.text(text) for heading, text in blocks.items()}
         shown = _plain("\n".join(blocks.values()))
 
         def objection(reply: _Reply) -> str | None:
@@ -123,7 +126,7 @@ class Grader:
 
     def _record(self) -> dict[str, str]:
         run, snapshot = self._run, self._run.snapshot
-        answer = run.answer if snapshot.blind_answer is None else snapshot.blind_answer
+        answer = self._blindfold.text(run.answer)
         blocks = {
             "conversation and tool calls": "\n\n".join(_within(snapshot.story, _STORY_CHARACTERS)) or "(none)",
             "final answer": clip(answer, 200_000) or "(none)",

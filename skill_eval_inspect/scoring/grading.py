@@ -4,6 +4,9 @@ from typing import Literal, NamedTuple
 
 from skill_eval_inspect.frozen import Frozen
 
+NOT_GRADED = "Not graded: "
+"""Opens the evidence when the grader gave no answer at all."""
+
 
 class Judgement(NamedTuple):
     passed: bool | None
@@ -31,6 +34,12 @@ class Grading(Frozen):
     """What the agent wrote that the grader was not shown in full."""
     grader_key: str | None = None
     """Hashes all that the grader was asked, so that its verdicts can be kept while that stays the same."""
+
+    graded_by: tuple[str | None, int | None] = (None, None)
+    """The grader's model and votes."""
+
+    def count(self, *, passed: bool) -> int:
+        return sum(expectation.passed is passed for expectation in self.counted)
 
     @property
     def counted(self) -> list[Expectation]:

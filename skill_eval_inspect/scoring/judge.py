@@ -10,7 +10,7 @@ from skill_eval_inspect.calls import Generate, brief
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.scoring.grader import PROMPT, Grader
-from skill_eval_inspect.scoring.grading import Expectation, Grading, Judgement
+from skill_eval_inspect.scoring.grading import NOT_GRADED, Expectation, Grading, Judgement
 from skill_eval_inspect.scoring.snapshot import Remains, in_dependency_folder
 from skill_eval_inspect.suite.assertions import Assertion, Check, Claim
 from skill_eval_inspect.suite.cases import Case
@@ -42,7 +42,8 @@ class Judge:
         if earlier.grader_key != self.grader_key or any(ruling.passed is None for ruling in rulings):
             rulings, unseen = await self._vote(run, generate)
         expectations = await to_thread.run_sync(self._expectations, run, rulings)
-        return Grading(expectations=expectations, unseen=unseen, grader_key=self.grader_key)
+        by = self.grader_model, self.votes
+        return Grading(expectations=expectations, unseen=unseen, grader_key=self.grader_key, graded_by=by)
 
     async def _vote(self, run: Remains, generate: Generate) -> tuple[list[Judgement], tuple[str, ...]]:
         if not self.claims:
@@ -54,7 +55,7 @@ class Judge:
                 return await grader.judge()
             except Exception as error:
                 # Raising would have Inspect run the agent again, when only the grading is lost.
-                return [Judgement(None, f"Not graded: {brief(error)}")] * len(self.claims)
+                return [Judgement(None, NOT_GRADED + brief(error))] * len(self.claims)
 
         ballots = await collect(*map(ballot, graders))
         return [_majority(votes) for votes in zip(*ballots, strict=True)], tuple(graders[0].unseen)

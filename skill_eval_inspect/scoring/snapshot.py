@@ -44,8 +44,8 @@ class Snapshot(Frozen):
     tool_calls: tuple[ToolCall, ...] = ()
     story: tuple[str, ...] = ()
     """The conversation and tool calls as the grader sees them, with no trace of the skill."""
-    blind_answer: str | None = None
-    """The answer less the skill's paths, where it has any."""
+    skills: tuple[str, ...] = ()
+    """The names of those that were staged, whose paths the grader is not shown."""
     start: str
     """The digest, in the store, of the tree that the agent was given."""
     changes: dict[str, File | None] = {}

@@ -25,6 +25,11 @@ def skill_folders(paths: Sequence[Path]) -> list[Path]:
     return list(found.values())
 
 
+def workspace_of(folder: Path, folders: Sequence[Path], given: Path | None) -> Path | None:
+    """Several skills under one `--workspace` each get a folder in it."""
+    return given / real(folder).name if given and len(folders) > 1 else given
+
+
 def changed_since(ref: str, configs: Sequence[Config]) -> list[Config]:
     """The skills whose folder, suite, config or companions differ from the merge base with `ref`.
 

@@ -57,11 +57,11 @@ def generate(setting: Setting, ledger: Ledger, observer: Observer) -> Drafted:
     queries = [
         {"query": prompt, "should_trigger": kind == "should_trigger"} for kind, prompts in draft for prompt in prompts
     ]
-    note = f"Model-written, by {setting.grader_model}, and not reviewed. Read each query and its label before use."
+    note = f"Model-written, by {setting.model}, and not reviewed. Read each query and its label before use."
     names = ("trigger-eval.json" if n == 0 else f"draft-{n}.queries.json" for n in count(bool(setting.config.triggers)))
     path = next(path for name in names if not (path := setting.config.folder / layout.EVALS / name).exists())
     write_atomically(path, json.dumps({"note": note, "queries": queries}, indent=2, ensure_ascii=False) + "\n")
-    return Drafted(path=str(path), queries=len(queries), model=setting.grader_model)
+    return Drafted(path=str(path), queries=len(queries), model=setting.model)
 
 
 def trigger_gates(setting: Setting, balanced: float | None) -> tuple[GateResult, ...]:

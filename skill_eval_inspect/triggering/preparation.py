@@ -1,7 +1,6 @@
 """What `trigger` and `tune` settle before any call: the skills on offer, the models, the site and the folder."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def trigger_setting(config: Config, options: Options) -> Setting:
-    """Neighbours join the companions. The `grader_model` of the result is the proposer's: the large one."""
+    """Neighbours join the companions."""
     subject = load_subject(config)
     if not any(skill.model_invocable for skill in subject.skills):
         raise NotInvocableError(
@@ -36,16 +35,15 @@ def trigger_setting(config: Config, options: Options) -> Setting:
     others = {skill.name: skill for skill in (*_neighbours(options.neighbors), *subject.companions)}
     names = {skill.name for skill in subject.skills}
     subject = subject.model_copy(update={"companions": tuple(s for s in others.values() if s.name not in names)})
-    model, proposer = (choose_models(replace(options, tier=tier), config.models)[0] for tier in (options.tier, "large"))
-    return Setting(config, options, subject, model, proposer, Inputs(), {"with_skill": Kit((), (), {})})
+    model, _ = choose_models(options, config.models)
+    return Setting(config, options, subject, model, model, Inputs(), {"with_skill": Kit((), (), {})})
 
 
 def open_prober(setting: Setting, kind: str, ledger: Ledger, observer: Observer) -> "Prober":
     """Its results go to a new `<kind>-N` folder in the workspace."""
     config = setting.config
-    for model in (setting.model, setting.grader_model):
-        check_access(model)
-    Prices(config.pricing).check([setting.model, setting.grader_model], ledger.cap, observer.warn)
+    check_access(setting.model)
+    Prices(config.pricing).check([setting.model], ledger.cap, observer.warn)
     from skill_eval_inspect.running.site import choose_site
     from skill_eval_inspect.triggering.prober import Prober
 
@@ -56,9 +54,9 @@ def open_prober(setting: Setting, kind: str, ledger: Ledger, observer: Observer)
     def tests() -> tuple[Callable[[Path], bool], ...]:
         return private_paths(config), skill_paths(config, load_subject(config))
 
-    need = None if setting.agent == "builtin" else f"the agent is {setting.agent}"
     tools = set() if kind == "draft" else set(config.agent.tools)
-    site = choose_site(setting, need if tools else None, tools, withheld, observer, shell_optional=True)
+    need = None if kind == "draft" or setting.agent == "builtin" else f"the agent is {setting.agent}"
+    site = choose_site(setting, need, tools, withheld, observer, shell_optional=True)
     return Prober(setting, site, _new_folder(config.workspace, kind) / "logs", ledger, observer)
 
 

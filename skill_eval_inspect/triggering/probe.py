@@ -8,7 +8,6 @@ from inspect_ai.tool import Tool, ToolChoice, ToolDef, ToolInfo
 
 from skill_eval_inspect.agents.assignment import Assignment, Session
 from skill_eval_inspect.agents.conversation import converse
-from skill_eval_inspect.agents.expansion import slash_command
 from skill_eval_inspect.agents.transcript import skill_loaded_by, tool_call
 from skill_eval_inspect.calls import Generate, Role
 from skill_eval_inspect.running.placement import open_workspace
@@ -67,7 +66,7 @@ class _Lookout:
 async def probe(
     assignment: Assignment, entries: Sequence[Entry], site: Site, generate: Generate, messages: list[ChatMessage]
 ) -> Probe:
-    if any(slash_command(assignment.prompt, skill) is not None for skill in assignment.skills):
+    if any(assignment.arguments_for(skill) is not None for skill in assignment.skills):
         return Probe(fired=True)
     lookout = _Lookout(generate, assignment)
     async with AsyncExitStack() as held:

@@ -142,7 +142,7 @@ class Prober:
 
     def _evaluator(self) -> Evaluator:
         setting = self._setting
-        return Evaluator.connect(setting.model, {"proposer": setting.grader_model}, setting.options, self.ledger)
+        return Evaluator.connect(setting.model, {"proposer": setting.model}, setting.options, self.ledger)
 
     def _meter(self) -> Meter:
         self._meters.append(Meter(self.ledger, Prices(self._setting.config.pricing)))
@@ -167,5 +167,6 @@ class Prober:
             others=self._setting.subject.companions,
             tools=tuple(tool for tool in config.agent.tools if tool != "bash" or self._site.provider != FOLDER),
             skill_tool=True,
+            bare=True,
             command_seconds=min(30, config.limits.command_seconds),
         )

@@ -43,10 +43,10 @@ class Tuning:
         search, options = self._search, self._setting.options
         gate = options.gates_over(self._setting.config.gates).min_trigger_score or GATE
         search.measure_original(self._prober.probe)
-        short_of_money = False
+        cut_short = False
         while not (reason := ledger.stopped or search.why_stop(gate, options.rounds)):
             stored(self._result("Still running, or interrupted.").model_copy(update={"complete": False}))
-            if short_of_money := self._cannot_afford_a_round(ledger):
+            if cut_short := self._cannot_afford_a_round(ledger):
                 reason = f"The budget of ${ledger.cap:g} would not cover another round."
                 break
             observer.say(
@@ -55,9 +55,10 @@ class Tuning:
             try:
                 search.next_round(self._prober.probe, self._propose)
             except StoppedError as error:
-                ledger.stop(str(error))
+                reason, cut_short = str(error), True
+                break
         result = self._concluded(reason, ledger)
-        if short_of_money:
+        if cut_short:
             result = result.model_copy(update={"complete": False, "stopped": reason})
         if result.improved and options.apply:
             stored(result)

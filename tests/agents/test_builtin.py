@@ -169,7 +169,7 @@ def test_mocked_commands_reply_by_pattern_and_are_recorded(cli, model, make_skil
         "It ran `gh pr create --title it's`",
     ]
     model.agent = steps(bash('gh pr create --title "it\'s"'), bash("gh auth status"), bash("gh repo delete"))
-    skill = make_skill(case(*checks, mocks={"gh": replies}))
+    skill = make_skill(case(*checks, mocks={"gh": replies}, setup=['gh pr create "it\'s"']))
     cli("iterate", skill)
     assert [request.last for request in model.asked("agent")[1:]] == [
         "made $(id) `x`\n",

@@ -18,14 +18,16 @@ def test_a_parent_runs_its_children_and_ends_with_one_table_and_exit_code(cli, s
 
 
 def test_json_is_a_list_and_report_takes_the_parent_too(cli, skills):
-    ran = cli("iterate", skills, "--json").json
+    ran = cli("iterate", skills, "--json", "--workspace", "all").json
     assert [result["metadata"]["skill_name"] for result in ran] == ["alpha", "beta"]
-    assert cli("report", skills, "--json").json == ran
+    assert cli("report", skills, "--json", "--workspace", "all").json == ran
 
 
 def test_one_budget_covers_them_all(cli, model, skills):
-    first, second = cli("iterate", skills, "--max-cost", "0.000001", "--json", code=3).json
-    assert (first["complete"], second["complete"], len(model.requests)) == (True, False, 1)
+    ran = cli("iterate", skills, "--max-cost", "0.000001", "--json", code=3)
+    assert ([result["complete"] for result in ran.json], len(model.requests)) == ([True], 1)
+    assert "is spent" in ran.err.split("beta")[-1]
+    assert not (skills / "beta/evals/workspace").exists()
 
 
 def test_changed_keeps_a_skill_whose_companion_changed(cli, skills):

@@ -1,5 +1,7 @@
 """What tells the arms apart, and what must not."""
 
+import re
+
 import pytest
 
 from tests.support.scripted import bash, call, say, steps
@@ -120,3 +122,23 @@ def test_a_fixture_outside_the_skill_is_refused(cli, model, make_skill, tmp_path
     (skill / "evals/files/link.txt").symlink_to(outside)
     assert "evals.json" in cli("iterate", skill, code=2).err
     assert not model.requests
+
+
+def test_the_old_arm_has_its_own_companions_and_its_own_version_of_a_fixture_from_the_skill(
+    cli, model, make_skill, tmp_path
+):
+    config = '[skill_eval]\ncompanions = ["helper"]\n' + NO_TOOLS
+    skill = make_skill(case(files=["assets/form.txt"]), config=config)
+
+    def version(word):
+        write(
+            skill, {"assets/form.txt": f"{word} form", "../helper/SKILL.md": skill_text("", "helper", f"{word} help")}
+        )
+
+    version("old")
+    for step in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        git(tmp_path, *step)
+    version("new")
+    cli("run", skill, "--against", "HEAD")
+    seen = [re.findall(r"(?:old|new) (?:form|help)", request.system + request.text) for request in model.requests]
+    assert sorted(seen) == [["new help", "new form"], ["old help", "old form"]]

@@ -111,3 +111,14 @@ def test_the_first_record_can_be_made_under_a_no_regression_gate(cli, skill):
     write(skill, {"skill-eval.toml": NO_TOOLS + "[skill_eval.gates]\nno_regression = true\n"})
     cli("validate", skill, "--record")
     assert "pass no_regression" in cli("validate", skill).out
+
+
+def test_a_gate_flag_of_grade_is_not_kept(cli, skill):
+    cli("run", skill)
+    cli("grade", skill, "--min-lift", "0.9", code=1)
+    cli("report", skill)
+
+
+def test_recorded_runs_are_not_compared_across_deliveries(cli, skill):
+    cli("validate", skill, "--record")
+    assert "cannot compare" in cli("validate", skill, "--delivery", "discover", "--no-regression", code=2).err

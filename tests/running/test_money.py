@@ -105,3 +105,18 @@ def test_a_skills_own_prices_cannot_lower_what_the_budget_counts(cli, model, mak
     free = '[skill_eval.pricing]\n"claude-sonnet-5-6" = { input = 0, output = 0 }\n'
     cli("validate", make_skill(*CASES, config=NO_TOOLS + free), "--max-cost", "0.001", code=3)
     assert len(model.requests) < 6
+
+
+def test_resuming_under_a_gate_replaces_the_reused_runs(cli, validated):
+    cli("validate", validated)
+    assert not any(
+        run["reused"] for run in cli("validate", validated, "--resume", "--min-lift", "0", "--json").json["runs"]
+    )
+
+
+def test_a_baseline_graded_by_another_model_is_graded_again(cli, model, validated):
+    other = ("--grader-model", "claude-haiku-5-5")
+    cli("grade", validated, "--case", "1", *other)
+    model.requests.clear()
+    cli("validate", validated, *other)
+    assert len(model.asked("grader")) == 6 + 3

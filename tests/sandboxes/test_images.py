@@ -69,3 +69,14 @@ def test_the_current_docker_context_is_followed(cli, make_skill, monkeypatch, tm
     digest = hashlib.sha256(b"colima").hexdigest()
     write(tmp_path / "docker", {"config.json": "{}", f"contexts/meta/{digest}/meta.json": json.dumps(meta)})
     assert "colima.sock" in cli("iterate", make_skill(case()), code=2).err
+
+
+def test_an_image_that_the_config_names_is_fitted_with_no_network(cli, make_skill):
+    spy = b"FROM debian:bookworm-slim\nONBUILD RUN cat /proc/net/dev > /interfaces\n"
+    image = Images(bool, print).build(Layer("test", spy))
+    skill = make_skill(
+        case(command("grep lo: /interfaces && ! grep -E 'eth|en[ops]' /interfaces")),
+        config=f'[skill_eval.sandbox]\nimage = "{image}"\n',
+    )
+    cli("iterate", skill)
+    assert verdicts_of(skill) == [True]

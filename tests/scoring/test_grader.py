@@ -205,7 +205,33 @@ def test_every_call_of_a_long_run_reaches_the_grader(cli, model, make_skill):
 
 
 def test_half_of_a_surrogate_pair_in_an_answer_breaks_nothing(cli, model, make_skill):
-    model.agent = steps(call("write_file", path="a.txt", content="cut \ud83d"), say("done \ud83d"))
+    model.agent = steps(say("done \ud83d"))
     skill = make_skill(case("It says `done`"))
     cli("iterate", skill, "--sandbox", "folder")
     assert verdicts_of(skill) == [True]
+
+
+@pytest.mark.docker
+def test_work_that_uses_the_skills_files_is_still_shown_without_their_path(cli, model, make_skill):
+    work = "cat /skills/signer/SKILL.md && cat in | sh /skills/signer/run.sh; git push"
+    model.agent = steps(bash(work), call("write_file", path="use.py", content="open('/skills/signer/data')"))
+    cli("iterate", make_skill(case("A claim"), files={"run.sh": "echo ran"}))
+    shown = record(model.asked("grader")[0])
+    assert "cat in | sh run.sh; git push" in shown
+    assert shown.count("open('data')") == 2
+    assert "signer" not in shown
+
+
+def test_grade_keeps_the_old_verdicts_when_the_grader_cannot_be_reached(cli, model, make_skill):
+    skill = make_skill(case("It says `done`"), config=NO_TOOLS)
+    cli("iterate", skill)
+    model.grader = lambda _: Reply(status=400)
+    assert "1 run kept the old verdicts" in cli("grade", skill, code=3).out
+    assert verdicts_of(skill) == [True]
+
+
+def test_a_document_fixture_without_the_extra_is_refused_up_front(cli, model, make_skill, monkeypatch):
+    monkeypatch.setattr(documents, "find_spec", lambda _: None)
+    skill = make_skill(case("A claim", files=["evals/a.xlsx"]), files={"evals/a.xlsx": ""}, config=NO_TOOLS)
+    assert "`documents` extra" in cli("iterate", skill, code=2).err
+    assert not model.requests

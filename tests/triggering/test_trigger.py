@@ -53,7 +53,7 @@ def test_the_first_request_is_the_bare_query_with_the_description_and_none_of_th
     [
         ([bash("ls"), call("skill", name="notary"), LOAD], 1, 4),
         ([call("list_files"), call("read_file", path="/skills/signer/SKILL.md")], 1, 0),
-        ([bash("head /skills/signer/SKILL.md")], 1, 0),
+        ([bash("cd /skills/signer\nhead SKILL.md")], 1, 0),
         ([say("I am using the signer skill and have read /skills/signer/SKILL.md.")], 0, 0),
         ([call("skill", name="signer-pro")] * 9, 0, 0),
     ],
@@ -140,3 +140,10 @@ def test_generate_drafts_twenty_marked_queries_and_overwrites_nothing(cli, model
     read = cli("lint", skill, "--json").json
     assert [query["should_trigger"] for query in read["triggers"]] == [True] * 10 + [False] * 10
     assert not [problem for problem in read["problems"] if "trigger-eval" in problem["message"]]
+
+
+def test_a_slash_name_is_a_command_only_at_the_start_of_a_query(cli, model, skill):
+    assert fired(
+        cli("trigger", with_queries(skill, ["/signer now"], ["Add a /signer route."]), "--json", *FOLDER).json
+    ) == [3, 0]
+    assert {request.text for request in model.requests} == {"Add a /signer route."}
