@@ -22,19 +22,19 @@ def steps(messages: Sequence[ChatMessage]) -> Iterator[Step]:
     for message in messages:
         if message.role == "assistant":
             if message.text.strip():
-                yield "agent", message.text
+                yield "agent", _whole(message.text)
             yield from (tool_call(call, results.get(call.id)) for call in message.tool_calls or ())
             awaiting_user = not message.tool_calls
         elif message.role == "user" and awaiting_user:
-            yield "user", message.text
+            yield "user", _whole(message.text)
             awaiting_user = False
 
 
 def tool_call(call: ModelToolCall, result: ChatMessageTool | None = None) -> ToolCall:
     return ToolCall(
         tool=canonical_tool(call.function.rpartition("__")[2]),
-        input=json.dumps(call.arguments, ensure_ascii=False),
-        output="" if result is None else result.error.message if result.error else result.text,
+        input=_whole(json.dumps(call.arguments, ensure_ascii=False)),
+        output=_whole("" if result is None else result.error.message if result.error else result.text),
         failed=bool(result and result.error),
     )
 
@@ -60,3 +60,8 @@ def skill_loaded_by(call: ToolCall, names: Iterable[str]) -> str | None:
     if "SKILL.md" not in read:
         return None
     return next((name for name in names if re.search(rf"skills/({re.escape(name)}|\*)(?![\w.-])", read)), None)
+
+
+def _whole(text: str) -> str:
+    """A reply that was cut short can end in half of a surrogate pair, which no file can hold."""
+    return text.encode(errors="replace").decode()

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from skill_eval_inspect.reports.text import clipped
 from skill_eval_inspect.suite.messages import printable
 
 
@@ -19,8 +20,7 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def one_line(text: str, width: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= width else line[: width - 3] + "..."
+    return clipped(" ".join(text.split()), width)
 
 
 def table(first: str, *others: str) -> Table:

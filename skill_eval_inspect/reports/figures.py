@@ -6,6 +6,7 @@ from typing import NamedTuple
 from skill_eval_inspect.reports import wording
 from skill_eval_inspect.results.benchmark import ArmSummary, Benchmark, CaseResult
 from skill_eval_inspect.results.records import Usage
+from skill_eval_inspect.suite.messages import counted
 
 
 class Figure(NamedTuple):
@@ -58,10 +59,10 @@ def setting(benchmark: Benchmark) -> dict[str, str]:
 
 
 def spending(spent: dict[str, Usage]) -> str:
-    known = {role: usage.cost_usd for role, usage in spent.items() if usage.cost_usd is not None}
-    if not known:
-        return ""
-    return "Spent: " + ", ".join(f"{role} {wording.dollars(known.get(role))}" for role in spent) + "."
+    parts = [
+        f"{role} {wording.dollars(used.cost_usd)} in {counted(used.calls, 'call')}" for role, used in spent.items()
+    ]
+    return f"Spent: {', '.join(parts)}." if any(used.calls for used in spent.values()) else ""
 
 
 def _signed(form: Callable[[float], str], value: float | None) -> str | None:

@@ -12,11 +12,12 @@ from rich.text import Text
 
 from skill_eval_inspect.reports import wording
 from skill_eval_inspect.reports.console import console_for, one_line, plain, table
+from skill_eval_inspect.reports.figures import spending
 from skill_eval_inspect.results.benchmark import Benchmark, GateResult
 from skill_eval_inspect.results.records import Usage
 from skill_eval_inspect.scoring.grading import Expectation
 from skill_eval_inspect.suite.cases import CaseId
-from skill_eval_inspect.suite.messages import counted, located
+from skill_eval_inspect.suite.messages import located
 
 _FAILURES_SHOWN = 40
 _VERDICT_STYLES = {"helps": "green", "hurts": "red", "inconclusive": "yellow"}
@@ -52,19 +53,10 @@ def listed(title: str, lines: Sequence[str]) -> Iterator[RenderableType]:
         yield grid
 
 
-def gate_lines(gates: Sequence[GateResult]) -> list[Text]:
-    return [
-        plain(f"{'pass' if gate.passed else 'FAIL'} {gate.name}: ", "green" if gate.passed else "bold red")
-        + plain(gate.message)
-        for gate in gates
-    ]
-
-
-def spending(spent: dict[str, Usage]) -> list[Text]:
-    parts = [
-        f"{role} {wording.dollars(used.cost_usd)} in {counted(used.calls, 'call')}" for role, used in spent.items()
-    ]
-    return [plain(f"Spent: {', '.join(parts)}.", "dim")] if parts else []
+def conclusion(lines: list[Text], spent: dict[str, Usage], gates: Sequence[GateResult]) -> Text:
+    marks = {True: ("pass", "green"), False: ("FAIL", "bold red")}
+    judged = [plain(f"{marks[g.passed][0]} {g.name}: ", marks[g.passed][1]) + plain(g.message) for g in gates]
+    return Text("\n").join(filter(None, [*lines, plain(spending(spent), "dim"), *judged]))
 
 
 def _cases(benchmark: Benchmark, arms: list[str]) -> Table:
@@ -117,4 +109,4 @@ def _verdict(benchmark: Benchmark) -> Text:
     lines += (
         [plain(f"{question} ", "dim") + plain(answer) for question, answer in wording.questions(lift)] if lift else []
     )
-    return Text("\n").join([*lines, *spending(benchmark.spent), *gate_lines(benchmark.gates)])
+    return conclusion(lines, benchmark.spent, benchmark.gates)

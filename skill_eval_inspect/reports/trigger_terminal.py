@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from skill_eval_inspect.reports.console import one_line, plain, table
-from skill_eval_inspect.reports.terminal import gate_lines, listed, show_parts, spending
+from skill_eval_inspect.reports.terminal import conclusion, listed, show_parts
 from skill_eval_inspect.reports.wording import percent
 from skill_eval_inspect.results.triggers import Outcome, Scores, TriggerResult, TuneResult
 from skill_eval_inspect.suite.messages import located
@@ -67,7 +67,7 @@ def headline(result: TriggerResult | TuneResult) -> str:
 
 
 def _show(result: Outcome, parts: list[Table | Text], verdict: str) -> None:
-    ending = Text("\n").join([plain(verdict, "bold"), *spending(result.spent), *gate_lines(result.gates)])
+    ending = conclusion([plain(verdict, "bold")], result.spent, result.gates)
     show_parts(
         [*parts, *listed("Notes", result.notes), ending], f"Report  {located(Path(result.folder or '.'))}/report.html"
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from skill_eval_inspect.results.benchmark import Benchmark, Finding, Run
 from skill_eval_inspect.results.records import Arm
 from skill_eval_inspect.suite.cases import CaseId
+from skill_eval_inspect.suite.messages import counted, listing
 
 Found = Iterator[tuple[str, Sequence[CaseId]]]
 """Messages, each with the cases that it is about."""
@@ -67,7 +68,7 @@ def cases_not_set_up(benchmark: Benchmark) -> Found:
 
 def cases_the_skill_hurts(benchmark: Benchmark) -> Found:
     if worse := [case for case in benchmark.cases if case.lift is not None and case.lift < 0]:
-        named = _some(f"{case.label} ({case.lift:+.2f})" for case in sorted(worse, key=lambda case: case.lift or 0))
+        named = listing(f"{case.label} ({case.lift:+.2f})" for case in sorted(worse, key=lambda case: case.lift or 0))
         yield f"The skill hurts in case {named}. Read those transcripts before changing it.", [c.id for c in worse]
 
 
@@ -97,7 +98,7 @@ def hobbled_agent(benchmark: Benchmark) -> Found:
     }
     for kind, runs in _grouped(benchmark.runs, lambda run: {obstacle.kind for obstacle in run.obstacles}):
         names = Counter(obstacle.name for run in runs for obstacle in run.obstacles if obstacle.kind == kind)
-        yield _about(runs, "ran into " + fixes[kind].format(_some(name for name, _ in names.most_common())))
+        yield _about(runs, "ran into " + fixes[kind].format(listing(name for name, _ in names.most_common())))
 
 
 def saturated_suite(benchmark: Benchmark) -> Found:
@@ -206,18 +207,13 @@ def _grouped(runs: Iterable[Run], keys: Callable[[Run], Iterable[str]]) -> list[
 
 def _about(runs: Sequence[Run], predicate: str) -> tuple[str, list[CaseId]]:
     cases = list(dict.fromkeys(run.eval_id for run in runs))
-    return f"{len(runs)} run{'s' * (len(runs) > 1)} ({_cases(cases)}) {predicate}", cases
+    return f"{counted(len(runs), 'run')} ({_cases(cases)}) {predicate}", cases
 
 
 def _about_assertions(found: Sequence[tuple[CaseId, str]], heading: str) -> tuple[str, list[CaseId]]:
-    named = _some((f'"{text if len(text) < 80 else text[:77] + "..."}" (case {case})' for case, text in found), 3)
+    named = listing((f'"{text if len(text) < 80 else text[:77] + "..."}" (case {case})' for case, text in found), 3)
     return f"{heading}: {named}.", list(dict.fromkeys(case for case, _ in found))
 
 
 def _cases(ids: Sequence[CaseId]) -> str:
-    return f"case{'s' * (len(ids) > 1)} {_some(map(str, ids))}"
-
-
-def _some(items: Iterable[str], most: int = _NAMED) -> str:
-    listed = list(items)
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
+    return f"case{'s' * (len(ids) > 1)} {listing(map(str, ids))}"

@@ -1,7 +1,7 @@
 """The earlier version of a skill that `--against` names: a folder or a git revision."""
 
+import os
 import subprocess
-import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -40,24 +40,16 @@ def _export(repository: Path, revision: str, current: Path, top: Path) -> Path:
     """Returns where, under `top`, that revision of the `current` folder now is."""
     path = "/".join(current.relative_to(repository).parts)
     folder = top / path
-    with tempfile.TemporaryFile() as archive:
-        command = [
-            "git",
-            "-C",
-            str(repository),
-            "archive",
-            "--format=tar",
-            "--end-of-options",
-            f"{revision}:{path}",
-        ]
-        try:
-            subprocess.run(command, stdout=archive, stderr=subprocess.PIPE, check=True, text=True)
-            archive.seek(0)
-            with tarfile.open(fileobj=archive) as files:
-                files.extractall(folder, filter="data")
-        except (OSError, subprocess.CalledProcessError, tarfile.TarError) as error:
-            reason = str(getattr(error, "stderr", error)).strip()
-            raise InputError(
-                f"--against {revision} is neither a skill's folder nor a git revision that has this skill ({reason})."
-            ) from error
+    folder.mkdir(parents=True, exist_ok=True)
+    git = ["git", "-C", str(repository), "-c", "core.fsmonitor=false", "-c", "core.sparseCheckout=false"]
+    # An index of its own leaves the user's alone; `git archive` would leave out files marked export-ignore.
+    environment = os.environ | {"GIT_INDEX_FILE": f"{top}.index"}
+    try:
+        for step in (["read-tree", "--", f"{revision}:{path}"], ["checkout-index", "-af", f"--prefix={folder}/"]):
+            subprocess.run([*git, *step], env=environment, capture_output=True, check=True, text=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        reason = str(getattr(error, "stderr", error)).strip()
+        raise InputError(
+            f"--against {revision} is neither a skill's folder nor a git revision that has this skill ({reason})."
+        ) from error
     return folder
