@@ -17,7 +17,7 @@ class Observer:
     def problems(self, problems: Sequence[Problem]) -> None:
         """What `lint` finds, before anything runs."""
 
-    def agrees_to_build(self, commands: str) -> bool:
+    def agrees_to_build(self, request: str) -> bool:
         return False
 
     def started(self, total: int) -> None:

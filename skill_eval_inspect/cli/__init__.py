@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ _COMMANDS: dict[str, list[Callable[..., int]]] = {
     "Read": [results.report, results.view],
     "Machine": [machine.doctor, machine.clean],
 }
+_OPERANDS = {"report": "[PATH...] [OPTIONS]", "view": "[PATH] [OPTIONS]", "doctor": "[SKILL] [OPTIONS]", "clean": ""}
 _HELP = """Tells you whether an Agent Skill helps, what it costs, and whether a change broke it.
 
 Exit codes: 0 done, 1 a gate failed, 2 bad input and nothing was run, 3 incomplete.
@@ -37,16 +39,23 @@ def application() -> App:
     for place, (title, commands) in enumerate(_COMMANDS.items()):
         group = Group(title, sort_key=place)
         for order, command in enumerate(commands):
-            app.command(command, group=group, sort_key=order)
+            name = command.__name__
+            usage = f"Usage: skill-eval {name} {_OPERANDS.get(name, '[SKILL...] [OPTIONS]')}"
+            app.command(command, group=group, sort_key=order, usage=usage)
+    app["--help"].group = app["--version"].group = Group("Options", sort_key=len(_COMMANDS))
     return app
 
 
 def run(arguments: Sequence[str]) -> int:
     """Returns the exit code."""
     try:
-        return int(application()(arguments, exit_on_error=False) or 0)
-    except CycloptsError:
+        return int(application()(arguments, exit_on_error=False, print_error=False) or 0)
+    except CycloptsError as error:
+        print(f"error: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except (SkillEvalError, OSError) as error:
         if {"-d", "--debug"} & set(arguments):
             raise

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def lint(
-    *skills: Path,
+    *skills: Annotated[Path, Parameter(name="SKILL")],
     suite: Path | None = None,
     triggers: Path | None = None,
     changed: str | None = None,
@@ -51,7 +51,7 @@ def lint(
     return int(any(report.errors for report in reports))
 
 
-def init(*skills: Path) -> int:
+def init(*skills: Annotated[Path, Parameter(name="SKILL")]) -> int:
     """Write a starter suite, trigger queries and config for a skill.
 
     Also writes PERFORMANCE.md and a .gitignore for the results. No file is overwritten.

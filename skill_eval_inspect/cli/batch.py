@@ -85,7 +85,7 @@ def for_each(
     if flags.json:
         documents = [result.model_dump(mode="json") for result in results]
         print(json.dumps(documents[0] if alone and documents else documents, indent=2))
-    if not (alone and results):
+    if not len(rows) == len(results) == 1:
         show_batch(rows, sys.stderr if flags.json else sys.stdout)
     failed = any(isinstance(row, str) and row.startswith("error") for row in rows.values())
     return (3 if results else 2) if failed else max((result.exit_code for result in results), default=0)

@@ -17,11 +17,11 @@ def flag(group: Group, help: str, *names: str) -> Parameter:
 
 Skills = Annotated[
     Path,
-    Parameter(name="SKILL", group=_INPUT, help="Skill folders, a plugin, or a folder of skills. By default, this one."),
+    Parameter(name="SKILL", group=_INPUT, help="Skills, a plugin, or a folder of skills; else the current folder."),
 ]
 WorkspaceFlag = Annotated[Path | None, flag(_INPUT, "Where results are, in place of evals/workspace.", "--workspace")]
 IterationFlag = Annotated[
-    int | None, flag(RUN, "The iteration's number; by default the next, or the newest.", "--iter")
+    int | None, flag(RUN, "The iteration's number, in place of the newest or the next.", "--iter")
 ]
 JsonFlag = Annotated[bool, flag(RUN, "Print the result document, and nothing else, on standard output.")]
 
@@ -49,7 +49,7 @@ class AgentFlags(ModelFlags):
     ] = None
     image: Annotated[str | None, flag(_SANDBOX, "Any Linux image that has a shell.")] = None
     allow_network: Annotated[bool, flag(_SANDBOX, "Give the containers a network.")] = False
-    allow_build: Annotated[bool, flag(_SANDBOX, "Build the skill's Dockerfile or packages without asking.")] = False
+    allow_build: Annotated[bool, flag(_SANDBOX, "Build its Dockerfile, packages or skill_setup unasked.")] = False
     epochs: Annotated[int | None, flag(RUN, "How many times each case or query is run.")] = None
     dry_run: Annotated[bool, flag(RUN, "Show what would be run, and its cost, and call no model.")] = False
 

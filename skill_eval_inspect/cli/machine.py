@@ -1,11 +1,16 @@
 """`doctor` and `clean`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from skill_eval_inspect.cli.flags import MODEL, JsonFlag, flag
 
 
 def doctor(
+    skill: Annotated[Path | None, Parameter(name="SKILL", help="A skill whose config names the model.")] = None,
+    /,
     *,
     provider: Annotated[str | None, flag(MODEL, "The provider to check; else the one whose key is set.")] = None,
     model: Annotated[str | None, flag(MODEL, "The model to check.")] = None,
@@ -22,8 +27,12 @@ def doctor(
 
     from skill_eval_inspect.running.doctor import diagnose
     from skill_eval_inspect.running.options import Options
+    from skill_eval_inspect.suite.config import Models
+    from skill_eval_inspect.suite.loading import load_config
 
-    found = diagnose(Options(provider=provider, model=model, agent=agent))
+    found = diagnose(
+        Options(provider=provider, model=model, agent=agent), load_config(skill).models if skill else Models()
+    )
     if json:
         print(dumps([diagnosis._asdict() for diagnosis in found], indent=2))
     else:

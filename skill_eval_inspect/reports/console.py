@@ -1,5 +1,6 @@
 """A terminal on which nobody's text can act as markup or as a control sequence."""
 
+import os
 from typing import IO
 
 from rich import box
@@ -11,8 +12,14 @@ from skill_eval_inspect.reports.text import clipped
 from skill_eval_inspect.suite.messages import printable
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that leaves early, as `head` does, must not end a run or change its exit code."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def console_for(stream: IO[str]) -> Console:
-    return Console(file=stream, markup=False, highlight=False, emoji=False, width=None if stream.isatty() else 120)
+    return _Console(file=stream, markup=False, highlight=False, emoji=False, width=None if stream.isatty() else 120)
 
 
 def plain(text: str, style: str = "") -> Text:

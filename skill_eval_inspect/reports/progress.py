@@ -8,6 +8,7 @@ from typing import Self
 from rich import progress
 from rich.prompt import Confirm
 
+from skill_eval_inspect.errors import PrerequisiteError
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.reports.console import console_for, plain
 from skill_eval_inspect.reports.wording import dollars
@@ -44,11 +45,13 @@ class Progress(Observer):
         if (more := len(problems) - _PROBLEMS_SHOWN) > 0:
             self.say(f"`skill-eval lint` lists {counted(more, 'more problem')}.")
 
-    def agrees_to_build(self, commands: str) -> bool:
+    def agrees_to_build(self, request: str) -> bool:
         if not (sys.stdin.isatty() and self._console.is_terminal):
             return False
-        self.say(f"The skill asks to build an image, with network access, from:\n\n{commands}\n")
-        return Confirm.ask("Build it?", default=False, console=self._console)
+        self.say(request)
+        if not Confirm.ask("Build it?", default=False, console=self._console):
+            raise PrerequisiteError("The image was not built, so nothing was run.")
+        return True
 
     def started(self, total: int) -> None:
         self.__exit__()

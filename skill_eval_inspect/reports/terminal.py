@@ -70,7 +70,7 @@ def _cases(benchmark: Benchmark, arms: list[str]) -> Table:
 
 
 def _arms(benchmark: Benchmark) -> Table:
-    shown = table("Per run", "pass rate", "time", "tokens", "cost", "runs")
+    shown = table("Per run", "pass rate ± sd", "time", "tokens", "cost", "runs")
     for arm, counts in benchmark.counts.items():
         summary = benchmark.run_summary[arm]
         shown.add_row(

@@ -15,7 +15,7 @@ from skill_eval_inspect.suite.messages import located
 
 
 def show_trigger(result: TriggerResult) -> None:
-    queries = table("Query", "should", "fired", "")
+    queries = table("Query", "should fire", "fired", "")
     for query in result.queries:
         style = "" if query.correct == 1 else "yellow" if query.correct or query.correct is None else "red"
         remarks = [f"taken by {name}" for name in query.taken_by if query.should_trigger]
@@ -23,7 +23,7 @@ def show_trigger(result: TriggerResult) -> None:
         fired = plain(f"{query.fired}/{query.probes - query.errors}", style)
         queries.add_row(
             plain(one_line(query.prompt, 70)),
-            "fire" if query.should_trigger else "not",
+            "yes" if query.should_trigger else "no",
             fired,
             plain(", ".join(remarks)),
         )

@@ -24,6 +24,8 @@ def tokens(value: float | None) -> str:
 
 
 def dollars(value: float | None) -> str:
+    if value and abs(value) < 0.00005:
+        return "<$0.0001"
     return UNKNOWN if value is None else f"${value:,.2f}" if value >= 1 or value == 0 else f"${value:.4f}"
 
 

@@ -110,15 +110,15 @@ def _lift(pairs: Sequence[Pair], epochs: int) -> Lift | None:
         return None
     mean, p, interval = statistics.mean_difference(pairs), statistics.p_value(pairs), statistics.interval(pairs)
     verdict = statistics.verdict(mean, p)
-    more_epochs, more_cases = statistics.growth_needed(pairs) if verdict == "inconclusive" else (None, None)
+    more_epochs, more_cases = statistics.size_needed(pairs, epochs) if verdict == "inconclusive" else (None, None)
     return Lift(
         mean=_round(mean),
         p_value=round(p, 5),
         verdict=verdict,
         ci95=interval and (_round(interval[0]), _round(interval[1])),
         cases=len(pairs),
-        epochs_to_settle=more_epochs and more_epochs * epochs,
-        cases_to_settle=more_cases and more_cases * len(pairs),
+        epochs_to_settle=more_epochs,
+        cases_to_settle=more_cases,
     )
 
 

@@ -16,6 +16,13 @@ _SATURATED = 0.98
 
 
 def stopped_early(benchmark: Benchmark) -> Found:
+    planned = sum(not case.blocked for case in benchmark.cases) * benchmark.metadata.runs_per_configuration
+    if (
+        benchmark.metadata.inputs_hash
+        and not benchmark.stopped
+        and len(benchmark.runs) < planned * len(benchmark.counts)
+    ):
+        yield "The command ended before all its runs were made; --resume runs the rest.", ()
     if benchmark.stopped:
         lacking = any(counts.errored or counts.not_run for counts in benchmark.counts.values())
         yield benchmark.stopped + " Finished runs are kept; --resume runs the rest." * lacking, ()
@@ -102,7 +109,8 @@ def hobbled_agent(benchmark: Benchmark) -> Found:
 
 
 def saturated_suite(benchmark: Benchmark) -> Found:
-    if (benchmark.pass_rate or 0) >= _SATURATED:
+    whole = not any(counts.not_run for counts in benchmark.counts.values())
+    if whole and (benchmark.pass_rate or 0) >= _SATURATED:
         yield (
             f"The suite is saturated: with the skill it scores {benchmark.pass_rate:.0%}, so it cannot show a "
             "further gain. Add harder cases.",
@@ -147,8 +155,8 @@ def what_the_skill_adds(benchmark: Benchmark) -> Found:
     shown = (
         (added.seconds, "{:+z.1f} s"),
         (added.tokens, "{:+z,.0f} tokens"),
-        (added.cold_cost_usd, "{:+z.4f} dollars with a cold prompt cache"),
-        (added.warm_cost_usd, "{:+z.4f} with a warm one"),
+        (added.cold_cost_usd, "{:+z.4f} USD with a cold prompt cache"),
+        (added.warm_cost_usd, "{:+z.4f} USD with a warm one"),
     )
     if parts := [form.format(value) for value, form in shown if value is not None]:
         yield f"Per run, against the baseline: {', '.join(parts)}.", ()

@@ -1,9 +1,9 @@
 """What paired runs say about a difference between two arms."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, reduce
-from itertools import combinations
+from itertools import combinations, cycle, islice
 from statistics import fmean, stdev
 from typing import Literal, NamedTuple
 
@@ -68,17 +68,23 @@ def interval(pairs: Sequence[Pair]) -> tuple[float, float] | None:
     return max(-1.0, fmean(differences) - margin), min(1.0, fmean(differences) + margin)
 
 
-def growth_needed(pairs: Sequence[Pair]) -> tuple[int | None, int | None]:
-    """By what factor the epochs, or else the cases, must grow for this same pattern to reach a verdict.
+def size_needed(pairs: Sequence[Pair], epochs: int) -> tuple[int | None, int | None]:
+    """The epochs, or else the cases, at which these same scores, repeated, would reach a verdict.
 
     None where ten times as many would not do.
     """
-    if abs(mean_difference(pairs)) < _TIE:
-        return None, None
-    factors, draws = (2, 3, 4, 6, 10), 2000
-    more_epochs = (n for n in factors if p_value([Pair([*t] * n, [*c] * n) for t, c in pairs], draws) <= ALPHA)
-    more_cases = (n for n in factors if p_value([*pairs] * n, draws) <= ALPHA)
-    return next(more_epochs, None), next(more_cases, None)
+    seen = abs(mean_difference(pairs))
+
+    def least(now: int, grown: Callable[[int], list[Pair]]) -> int | None:
+        sizes = sorted({now + 1, now + 2, now + 3, *(now * factor for factor in (2, 3, 4, 6, 10))})
+        # Repeating only the best of the scores would promise too much.
+        fair = (size for size in sizes if _TIE < abs(mean_difference(grown(size))) <= seen + _TIE)
+        return next((size for size in fair if p_value(grown(size), 2000) <= ALPHA), None)
+
+    return (
+        least(epochs, lambda size: [Pair(*(list(islice(cycle(arm), size)) for arm in pair)) for pair in pairs]),
+        least(len(pairs), lambda size: list(islice(cycle(pairs), size))),
+    )
 
 
 def _relabellings(pair: Pair) -> int:

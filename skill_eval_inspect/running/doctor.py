@@ -18,8 +18,8 @@ class Diagnosis(NamedTuple):
     detail: str
 
 
-def diagnose(options: Options) -> list[Diagnosis]:
-    return [*_docker(), _credentials(options), *_extras(options)]
+def diagnose(options: Options, models: Models) -> list[Diagnosis]:
+    return [*_docker(), _credentials(options, models), *_extras(options)]
 
 
 def _docker() -> Iterator[Diagnosis]:
@@ -38,10 +38,10 @@ def _docker() -> Iterator[Diagnosis]:
         yield Diagnosis("Containers", "note", f"{len(left)} left behind; `skill-eval clean` removes them")
 
 
-def _credentials(options: Options) -> Diagnosis:
+def _credentials(options: Options, models: Models) -> Diagnosis:
     try:
         with command_environment():
-            model, _ = choose_models(options, Models())
+            model, _ = choose_models(options, models)
             check_access(model)
     except SkillEvalError as error:
         return Diagnosis("Credentials", "missing", str(error))
@@ -54,6 +54,6 @@ def _extras(options: Options) -> Iterator[Diagnosis]:
         yield Diagnosis("Real agents", "ok", needs_keys)
     else:
         state: Literal["note", "missing"] = "note" if options.agent == "builtin" else "missing"
-        yield Diagnosis("Real agents", state, f"need the `agents` extra. {needs_keys}")
+        yield Diagnosis("Real agents", state, f"need pip install '.[agents]' in a clone.\n{needs_keys}")
     if not find_spec("openpyxl"):
-        yield Diagnosis("Documents", "note", "grading PDF and Office files needs the `documents` extra")
+        yield Diagnosis("Documents", "note", "grading PDF and Office files needs pip install '.[documents]' in a clone")

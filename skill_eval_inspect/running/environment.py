@@ -19,8 +19,12 @@ def command_environment() -> Iterator[None]:
         name: value for name, value in found.items() if name.endswith(_KEYS) and value and not os.environ.get(name)
     }
     added["PYTHON_DOTENV_DISABLED"] = "1"
-    before, thresholds = {name: os.environ.get(name) for name in added}, gc.get_threshold()
+    # An unset secret in CI becomes an empty variable, which the SDKs would take for an address.
+    empty = [name for name, value in os.environ.items() if name.endswith("_BASE_URL") and not value]
+    before, thresholds = {name: os.environ.get(name) for name in (*added, *empty)}, gc.get_threshold()
     os.environ.update(added)
+    for name in empty:
+        del os.environ[name]
     # Loading Inspect and a provider's SDK makes a million objects that never die; scanning them takes seconds.
     gc.set_threshold(800_000, 10, 100)
     try:

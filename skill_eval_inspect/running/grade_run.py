@@ -5,7 +5,7 @@ from collections.abc import Callable
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.reports.publish import publish
-from skill_eval_inspect.reports.wording import percent
+from skill_eval_inspect.reports.wording import dollars, percent
 from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.calibration import Calibration, Comparison
 from skill_eval_inspect.results.feedback import read_feedback
@@ -143,6 +143,10 @@ class Regrade:
         model = self._model if asks else "none/none"
         evaluator = Evaluator.connect(model, {"grader": model}, self._options, self._ledger)
         self._observer.started(len(runs))
-        evaluator.run(
-            [regrading(self._iteration, runs, self._ledger, prices, tell, keep_verdicts=False)], self._iteration.logs
+        task, before = (
+            regrading(self._iteration, runs, self._ledger, prices, tell, keep_verdicts=False),
+            self._ledger.spent,
         )
+        evaluator.run([task], self._iteration.logs)
+        if self._ledger.spent > before:
+            self._observer.say(f"This grading cost {dollars(self._ledger.spent - before)}.")

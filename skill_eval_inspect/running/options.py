@@ -52,6 +52,8 @@ class Options:
             raise InputError(f"--max-cost must be more than 0 dollars, not {self.max_cost}.")
         if self.iteration is not None and self.iteration < 0:
             raise InputError(f"--iter must not be negative, as {self.iteration} is.")
+        if self.gates.min_lift is not None and not (self.baseline or self.against):
+            raise InputError("--min-lift needs a baseline. Use `validate`, or pass --against.")
         if self.record and self.cases:
             raise InputError("--record needs the whole suite. Drop --case.")
 

@@ -118,7 +118,7 @@ def _on_docker(setting: Setting, withheld: Callable[[Path], bool], observer: Obs
             raise InputError(
                 f"{setting.config.source}: sandbox.{key} is more than the {has} that Docker has. Lower it."
             )
-    images = Images(lambda commands: options.allow_build or observer.agrees_to_build(commands), observer.say)
+    images = Images(lambda request: options.allow_build or observer.agrees_to_build(request), observer.say)
     shared = images.shared(wanted, withheld)
     if setting.agent != "builtin":
         shared = image_with(setting.agent, shared, images)

@@ -88,9 +88,9 @@ def _announce(
     plan, site = production.plan, production.site
     per_arm = len(plan.runnable) * plan.options.epochs
     left = {arm: per_arm - sum(record.arm == arm for record in kept) for arm in plan.kits}
-    earlier = f", {len(kept)} {'kept' if plan.options.resume else 'reused'}" if kept else ""
+    earlier = f", beside {len(kept)} {'kept' if plan.options.resume else 'reused'}" if kept else ""
     runs = counted(sum(left.values()), "run")
-    observer.say(f"{plan.subject.name}, iteration {iteration.number}: {runs}{earlier} on {plan.model}.")
+    observer.say(f"{plan.subject.name}, iteration {iteration.number}: {runs} to make on {plan.model}{earlier}.")
     specs = [spec for arm, count in left.items() if (spec := production.sandbox_of(arm)) for _ in range(count)]
     # Any run may be first, so a spare that only some can use could sit idle and exceed the slots.
     if site.provider == CONTAINER and ledger.cap is None and (len(specs) <= site.slots or len(set(specs)) == 1):
@@ -108,12 +108,17 @@ def _resumed(workspace: Workspace, number: int | None, now: Manifest) -> Iterati
         compared = {
             "skill_hash": "the skill",
             "suite_hash": "the suite",
-            "executor_model": "the model",
-            "analyzer_model": "the grader's model",
-            "runs_per_configuration": "--epochs",
-            "arms": "the baseline",
+            "executor_model": "the model (it was {})",
+            "analyzer_model": "the grader's model (it was {})",
+            "runs_per_configuration": "--epochs (it was {})",
+            "arms": "the arms (they were {})",
+            "evals_run": "the cases (they were {})",
         }
-        changed = [what for name, what in compared.items() if getattr(before, name) != getattr(now.metadata, name)]
+        changed = [
+            what.format(was)
+            for name, what in compared.items()
+            if (was := getattr(before, name)) != getattr(now.metadata, name)
+        ]
         raise InputError(
             f"Iteration {iteration.number} cannot be resumed, because its inputs changed: "
             f"{', '.join(changed) or 'the config or flags'}. Restore them, or drop --resume to start anew."

@@ -7,7 +7,7 @@ from inspect_ai.log import EvalSample
 from skill_eval_inspect.agents.builtin import registry_tools
 from skill_eval_inspect.calls import Role
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.reports.wording import ARM_NAMES, percent
+from skill_eval_inspect.reports.wording import percent
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.logs import add_sample
 from skill_eval_inspect.results.records import RunRecord
@@ -67,4 +67,4 @@ class Work:
 
     def _tell(self, slug: str, record: RunRecord) -> None:
         outcome = percent(record.grading.pass_rate) if record.status == "graded" else record.status
-        self._observer.finished(f"{slug}, {ARM_NAMES[record.arm]}, epoch {record.epoch}", outcome, self._ledger.spent)
+        self._observer.finished(f"{slug}/{record.arm}/run-{record.epoch}", outcome, self._ledger.spent)

@@ -21,6 +21,7 @@ from skill_eval_inspect.sandboxes.archive import Entry, tar_pieces
 from skill_eval_inspect.sandboxes.layout import SKILLS
 from skill_eval_inspect.suite.config import Packages, Sandbox
 
+_ASKS = "The skill's sandbox config asks to run this as root, with the network, to build its image:"
 _DOCKERFILE = ".skill-eval.Dockerfile"
 
 
@@ -91,10 +92,10 @@ class Images:
         tag = layer.tag
         if image := find(tag):
             return image
-        if layer.consent and not self.consents(layer.consent):
+        request = f"{_ASKS}\n\n{layer.consent}\n"
+        if layer.consent and not self.consents(request):
             raise PrerequisiteError(
-                f"The skill asks to build an image, with network access, from:\n\n{layer.consent}\n\n"
-                "If you trust it, pass --allow-build. You are asked once for each content."
+                f"{request}\nIf you trust it, pass --allow-build. The image is kept until it changes."
             )
         self.say(f"Building {tag}. This happens once.")
         with tempfile.TemporaryFile() as context:

@@ -52,7 +52,8 @@ class _Lookout:
     ) -> ModelOutput:
         output = await self._generate(role, messages, tools, tool_choice, config)
         # A real agent also makes calls of its own, with no tools, such as to name the session.
-        if not tools:
+        # A reply that was cut short decides nothing, since a call may be what was cut.
+        if not tools or output.stop_reason in ("max_tokens", "model_length"):
             return output
         calls = [tool_call(call) for call in output.message.tool_calls or ()]
         self.loaded |= {name: None for name in self._names for call in calls if skill_loaded_by(call, [name])}

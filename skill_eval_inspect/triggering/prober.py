@@ -15,6 +15,7 @@ from skill_eval_inspect.agents.assignment import Assignment
 from skill_eval_inspect.calls import Generate, brief
 from skill_eval_inspect.errors import StoppedError
 from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.reports.console import one_line
 from skill_eval_inspect.results.logs import error_of
 from skill_eval_inspect.results.records import Usage
 from skill_eval_inspect.running.evaluate import Evaluator
@@ -77,7 +78,7 @@ class Prober:
                 self.errors.append(f"It hit the {sample.limit.type} limit." if sample.limit else error_of(sample))
             found[place].append(Probe(bool(score.value), tuple(sample.metadata["others"])) if score else Probe(None))
             outcome = "unknown" if score is None else "fired" if score.value else "silent"
-            self._observer.finished(trials[place].prompt[:60], outcome, self.ledger.spent)
+            self._observer.finished(one_line(trials[place].prompt, 60), outcome, self.ledger.spent)
 
         # Repeats come last, so that a budget that runs out has reached every query.
         samples = [

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import permutation_test
 
 from benchmarks.verdicts import simulate
-from skill_eval_inspect.results.statistics import Pair, can_conclude, interval, p_value
+from skill_eval_inspect.results.statistics import Pair, can_conclude, interval, p_value, size_needed
 from tests.support.skills import write
 
 SCORES = st.lists(st.sampled_from([0, 0.25, 0.5, 1]), min_size=2, max_size=4)
@@ -97,3 +97,8 @@ def test_drawn_relabellings_agree_with_trying_them_all():
 )
 def test_the_smallest_plans_that_can_reach_a_verdict(cases, epochs, can):
     assert can_conclude([(epochs, epochs)] * cases) is can
+
+
+def test_the_size_to_settle_is_the_smallest_that_would():
+    assert size_needed([Pair([1] * 3, [0] * 3)], 3) == (4, 2)
+    assert size_needed([Pair([1, 0], [0, 1])], 2) == (None, None)

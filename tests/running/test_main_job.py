@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -16,6 +17,7 @@ from tests.support.skills import (
     has_skill,
     latest,
     skill_text,
+    spawn,
     write,
 )
 
@@ -173,3 +175,18 @@ def test_without_docker_a_suite_with_no_shell_runs_in_a_confined_folder(cli, mod
     assert "host secret" not in model.requests[-1].raw
     assert model.requests[-1].last == "a/b.txt"
     assert not (tmp_path / "out").exists()
+
+
+def test_a_reader_that_leaves_early_ends_nothing(model, signer):
+    with spawn("iterate", signer, stderr=subprocess.STDOUT) as process:
+        process.stdout.readline()
+        process.stdout.close()
+    assert (process.returncode, benchmark(signer)["complete"]) == (0, True)
+
+
+def test_runs_that_are_missing_are_pointed_out_and_the_rest_not_called_saturated(cli, signer):
+    cli("iterate", signer)
+    shutil.rmtree(latest(signer) / "eval-2/with_skill")
+    assert [finding["kind"] for finding in cli("report", signer, "--json", code=3).json["findings"]] == [
+        "stopped_early"
+    ]

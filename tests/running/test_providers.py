@@ -1,7 +1,10 @@
 """Through each provider's real SDK."""
 
+import os
+
 import pytest
 
+from skill_eval_inspect.running.environment import command_environment
 from skill_eval_inspect.running.prices import Tokens, listed_cost
 from tests.support.scripted import bash, steps
 from tests.support.skills import NO_TOOLS, case, command, write
@@ -79,3 +82,11 @@ def test_cache_reads_cost_less_than_fresh_input():
     )
     assert 0 < cached < fresh
     assert listed_cost("anthropic/no-such-model", Tokens(1, 1)) is None
+
+
+def test_an_empty_base_url_counts_as_unset(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "")
+    with command_environment():
+        assert "ANTHROPIC_BASE_URL" not in os.environ
+    assert os.environ["ANTHROPIC_BASE_URL"] == ""

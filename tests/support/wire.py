@@ -53,6 +53,7 @@ class Reply:
     input_tokens: int = 100
     output_tokens: int = 10
     cached_tokens: int = 0
+    cut_short: bool = False
 
 
 def text_of(value):
@@ -90,7 +91,7 @@ def _anthropic(request, reply, id):
     else:
         block = {"type": "text", "text": reply.text}
         empty, delta = {"text": ""}, {"type": "text_delta", "text": reply.text}
-    stop = {"stop_reason": "tool_use" if reply.tool else "end_turn"}
+    stop = {"stop_reason": "tool_use" if reply.tool else "max_tokens" if reply.cut_short else "end_turn"}
     message = {
         "id": f"msg_{id}",
         "type": "message",

@@ -147,3 +147,8 @@ def test_a_slash_name_is_a_command_only_at_the_start_of_a_query(cli, model, skil
         cli("trigger", with_queries(skill, ["/signer now"], ["Add a /signer route."]), "--json", *FOLDER).json
     ) == [3, 0]
     assert {request.text for request in model.requests} == {"Add a /signer route."}
+
+
+def test_a_reply_that_was_cut_short_is_unknown(cli, model, skill):
+    model.agent = lambda _: Reply("I will now call", cut_short=True)
+    assert {query["errors"] for query in cli("trigger", skill, "--json", *FOLDER, code=3).json["queries"]} == {3}
