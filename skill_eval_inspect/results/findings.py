@@ -155,8 +155,8 @@ def what_the_skill_adds(benchmark: Benchmark) -> Found:
     shown = (
         (added.seconds, "{:+z.1f} s"),
         (added.tokens, "{:+z,.0f} tokens"),
-        (added.cold_cost_usd, "{:+z.4f} USD with a cold prompt cache"),
-        (added.warm_cost_usd, "{:+z.4f} USD with a warm one"),
+        (added.cold_cost_usd or None, "{:+z.4f} USD with a cold prompt cache"),
+        (added.warm_cost_usd or None, "{:+z.4f} USD with a warm one"),
     )
     if parts := [form.format(value) for value, form in shown if value is not None]:
         yield f"Per run, against the baseline: {', '.join(parts)}.", ()

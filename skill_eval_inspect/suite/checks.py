@@ -130,7 +130,7 @@ class Contains(ContentCheck):
 
     def examine(self, text: str) -> Finding:
         if found := re.search(re.escape(self.value), text, re.IGNORECASE if self.ignore_case else 0):
-            return True, f"has {quoted(text[max(0, found.start() - 30) : found.end() + 30].strip(), 200)}"
+            return True, _in_context(text, *found.span())
         return False, f"does not contain {quoted(self.value)}; {_opening(text)}"
 
 
@@ -165,10 +165,9 @@ class Regex(ContentCheck):
         if self.count is not None:
             count = len(find(self.pattern, text, None))
             return count == self.count, f"matches {times(count)}"
-        found = find(self.pattern, text)
-        return bool(
-            found
-        ), f"has {quoted(found[0], 200)}" if found else f"does not match /{self.pattern}/; {_opening(text)}"
+        if found := find(self.pattern, text):
+            return True, _in_context(text, *found[0])
+        return False, f"does not match /{self.pattern}/; {_opening(text)}"
 
 
 class FileEquals(ContentCheck):
@@ -244,6 +243,10 @@ CHECKS: dict[str, type[Check | Command]] = {
     "tool_used": ToolUsed,
     "tool_order": ToolOrder,
 }
+
+
+def _in_context(text: str, start: int, end: int) -> str:
+    return f"has {quoted(text[max(0, start - 30) : end + 30].strip(), 200)}"
 
 
 def _opening(text: str) -> str:

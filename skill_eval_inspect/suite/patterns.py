@@ -30,8 +30,8 @@ def valid_pattern(pattern: str) -> str:
 Pattern = Annotated[str, AfterValidator(valid_pattern)]
 
 
-def find(pattern: str, text: str, most: int | None = 1) -> list[str]:
-    """The first matches. Raises TimeoutError past the time limit."""
+def find(pattern: str, text: str, most: int | None = 1) -> list[tuple[int, int]]:
+    """Where the first matches start and end. Raises TimeoutError past the time limit."""
     import regex
 
-    return [match[0] for match in islice(regex.finditer(pattern, text, timeout=bounds.REGEX_SECONDS), most)]
+    return [match.span() for match in islice(regex.finditer(pattern, text, timeout=bounds.REGEX_SECONDS), most)]

@@ -89,6 +89,11 @@ def test_a_check_and_its_negation_disagree(check, kind, keys, holds):
     assert plain.label != negated.label
 
 
+@pytest.mark.parametrize("keys", [{"kind": "contains", "value": "."}, {"kind": "regex", "pattern": r"\.$"}])
+def test_evidence_shows_a_match_with_the_words_around_it(check, keys):
+    assert check(**keys, negate=True).verdict(Run("fix: close the file.")).evidence.endswith('"fix: close the file."')
+
+
 @pytest.mark.parametrize("path", ["absent.txt", "link"])
 @pytest.mark.parametrize("negate", [False, True])
 @pytest.mark.parametrize(
