@@ -10,7 +10,7 @@ from typing import TypeVar
 from skill_eval_inspect.errors import DiskLimitError, PrerequisiteError, SandboxError
 from skill_eval_inspect.sandboxes import engine
 from skill_eval_inspect.sandboxes.channel import Channel, Finished
-from skill_eval_inspect.sandboxes.launching import ENGINE_CALLS, Launched, launch, spares
+from skill_eval_inspect.sandboxes.launching import ENGINE_CALLS, Launched, spares
 from skill_eval_inspect.sandboxes.specs import ContainerSpec
 
 T = TypeVar("T")
@@ -54,9 +54,7 @@ class Container:
             await self._starting.result().close()
 
     async def _start(self) -> Channel:
-        launched = self._launched = await _engine_result(
-            spares.take(self._spec) or ENGINE_CALLS.submit(launch, self._spec)
-        )
+        launched = self._launched = await _engine_result(spares.take(self._spec))
         container = launched.id
         self._watchdog = asyncio.create_task(self._watch_disk(container))
         return Channel(launched.stream, lambda: _kill_all(container))

@@ -93,8 +93,11 @@ class Spares:
         for spec in specs:
             self._waiting[spec].append(self._launches.submit(launch, spec))
 
-    def take(self, spec: ContainerSpec) -> Future[Launched] | None:
-        return self._waiting[spec].popleft() if self._waiting[spec] else None
+    def take(self, spec: ContainerSpec) -> Future[Launched]:
+        """A spare that is under way, or else a new container: a run does not wait in the spares' slow queue."""
+        if self._waiting[spec] and not (spare := self._waiting[spec].popleft()).cancel():
+            return spare
+        return ENGINE_CALLS.submit(launch, spec)
 
     def remove(self) -> None:
         """Those that no run took."""

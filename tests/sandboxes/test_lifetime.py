@@ -1,10 +1,12 @@
 """However a command ends, its containers go, and nobody else's."""
 
+import os
 import signal
+import threading
 
 import pytest
 
-from skill_eval_inspect.sandboxes import engine
+from skill_eval_inspect.sandboxes import engine, launching
 from tests.support.scripted import bash, steps
 from tests.support.skills import benchmark, case, containers_of, latest, spawn, wait_until
 
@@ -105,3 +107,24 @@ def test_a_lost_container_is_retried_then_an_error_and_never_tool_output(cli, mo
     assert result["runs"][0]["status"] == status
     assert {request.last for request in model.requests if request.turn} == {"fine\n"}
     assert result["spent"]["retried"]["calls"] == 2
+
+
+def test_a_run_does_not_queue_behind_the_spares(monkeypatch):
+    began, released = threading.Event(), threading.Event()
+
+    def launch(spec):
+        if threading.current_thread().name.startswith("spares"):
+            began.set()
+            released.wait()
+        return spec
+
+    monkeypatch.setattr(launching, "launch", launch)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    spares = launching.Spares()
+    spares.start(["spec", "spec"])
+    began.wait()
+    under_way, queued = spares.take("spec"), spares.take("spec")
+    try:
+        assert (queued.result(timeout=30), under_way.done()) == ("spec", False)
+    finally:
+        released.set()
