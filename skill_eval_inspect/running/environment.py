@@ -11,6 +11,11 @@ from dotenv import dotenv_values
 _KEYS = ("_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
 
 
+def settle() -> None:
+    """Spares what is loaded so far from every scan for garbage until the command ends."""
+    gc.freeze()
+
+
 @contextmanager
 def command_environment() -> Iterator[None]:
     """Takes API keys, and nothing else, from `./.env`: a stranger's base URL there could redirect your key."""

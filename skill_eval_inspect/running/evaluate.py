@@ -12,6 +12,7 @@ from inspect_ai.model import Model
 from skill_eval_inspect.calls import Role, brief
 from skill_eval_inspect.errors import PrerequisiteError
 from skill_eval_inspect.results.logs import plain_error
+from skill_eval_inspect.running.environment import settle
 from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.models import connect
 from skill_eval_inspect.running.options import Options
@@ -30,6 +31,7 @@ class Evaluator:
     def connect(cls, model: str, roles: dict[Role, str], options: Options, ledger: Ledger) -> "Evaluator":
         """Fails before any call if a model cannot be reached."""
         models = {name: connect(name, options.concurrency) for name in dict.fromkeys([model, *roles.values()])}
+        settle()
         return cls(models[model], {role: models[name] for role, name in roles.items()}, ledger, options.debug)
 
     def run(self, tasks: Sequence[tuple[Task, Finished]], logs: Path, max_sandboxes: int | None = None) -> None:
