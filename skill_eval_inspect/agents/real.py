@@ -8,6 +8,7 @@ from inspect_swe import claude_code, codex_cli
 
 from skill_eval_inspect.agents.assignment import Session
 from skill_eval_inspect.agents.builtin import extra_tools
+from skill_eval_inspect.sandboxes.streaming import stream_over_channel
 from skill_eval_inspect.suite.config import ToolName
 
 _CLAUDE_CODE_TOOLS: dict[ToolName, list[str]] = {
@@ -23,6 +24,7 @@ _NEVER = ["WebSearch", "WebFetch", "AskUserQuestion"]
 
 class RealAgent:
     def __init__(self, session: Session) -> None:
+        stream_over_channel(session.workspace.sandbox)
         self._session = session
         self._cli: Agent | None = None
         self._system: list[ChatMessage] = []

@@ -25,18 +25,20 @@ class Container:
         self._starting: asyncio.Task[Channel] | None = None
         self._watchdog: asyncio.Task[None] | None = None
         self._running = 0
-        self._disk_exceeded = False
+        self._overruns = self._overruns_told = 0
 
     async def run(self, script: str, stdin: bytes | None, timeout: float | None, limit: int) -> Finished:
         self._starting = self._starting or asyncio.create_task(self._start())
         channel = await asyncio.shield(self._starting)
         self._running += 1
+        told = self._overruns_told
         try:
             finished = await channel.run(script, stdin, timeout, limit)
         finally:
             self._running -= 1
-        if self._disk_exceeded:
-            self._disk_exceeded = False
+        # Every command under way hears of it, because a relay's own commands ignore their errors.
+        if self._overruns > told:
+            self._overruns_told = self._overruns
             raise DiskLimitError(f"The run wrote more than its limit of {self._spec.disk:,} bytes.")
         return finished
 
@@ -71,7 +73,7 @@ class Container:
             with suppress(SandboxError):
                 if (used := await _engine_call(lambda: _bytes_written(container))) > allowed:
                     # What is left still has to be collected and checked, which takes room too.
-                    allowed, self._disk_exceeded = used + self._spec.disk, True
+                    allowed, self._overruns = used + self._spec.disk, self._overruns + 1
                     await _kill_all(container)
 
 
