@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from benchmarks.timing import api, cli, middle, python
-from tests.support.scripted import bash, call, say, steps
+from tests.support.scripted import bash, call, codex_shell, say, steps
 from tests.support.skills import NO_TOOLS, case, contains, skill_text, write, write_skill
 
 STOCK = Path(__file__).with_name("stock_inspect.py")
@@ -94,11 +94,11 @@ def triggering(model, folder):
 
 def real_agents(model, folder):
     """Needs the `agents` extra, so it runs only when named."""
-    shells = {"claude-code": ("Bash", "command", "anthropic"), "codex": ("exec_command", "cmd", "openai")}
-    for agent, (tool, argument, provider) in shells.items():
+    shells = {"claude-code": (lambda c: call("Bash", command=c), "anthropic"), "codex": (codex_shell, "openai")}
+    for agent, (shell, provider) in shells.items():
         skill, flags = _standard(model, folder / agent), ("--agent", agent, "--provider", provider)
         for commands in ([], COMMANDS):
-            model.agent = steps(*(call(tool, **{argument: command}) for command in commands))
+            model.agent = steps(*map(shell, commands))
             yield f"{agent}, 1 run, {len(commands)} commands", cli(model, "iterate", skill, "--case", 1, *flags)
         if agent == "claude-code":
             yield f"{agent}, 48 runs", cli(model, "validate", skill, *flags)

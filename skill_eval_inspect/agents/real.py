@@ -75,6 +75,8 @@ class RealAgent:
                 bridged_tools=bridged,
                 home_dir=f"{workspace.home}/.codex",
                 web_search="disabled",
+                # Called from a script, ours would be refused by the bridge, and what was handed in would be lost.
+                config_overrides={"features.code_mode.direct_only_tool_namespaces": '["mcp__eval"]'},
             )
         withheld = [
             name for ours, names in _CLAUDE_CODE_TOOLS.items() if ours not in assignment.tools for name in names

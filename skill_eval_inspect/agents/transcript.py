@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from inspect_ai.model import ChatMessage, ChatMessageTool
 from inspect_ai.tool import ToolCall as ModelToolCall
 
+from skill_eval_inspect.agents.code_mode import calls_in
 from skill_eval_inspect.scoring.story import Step
 from skill_eval_inspect.suite.config import Artifact
 from skill_eval_inspect.suite.finished import ToolCall
@@ -23,20 +24,31 @@ def steps(messages: Sequence[ChatMessage]) -> Iterator[Step]:
         if message.role == "assistant":
             if message.text.strip():
                 yield "agent", _whole(message.text)
-            yield from (tool_call(call, results.get(call.id)) for call in message.tool_calls or ())
+            for call in message.tool_calls or ():
+                yield from tool_calls(call, results.get(call.id))
             awaiting_user = not message.tool_calls
         elif message.role == "user" and awaiting_user:
             yield "user", _whole(message.text)
             awaiting_user = False
 
 
-def tool_call(call: ModelToolCall, result: ChatMessageTool | None = None) -> ToolCall:
-    return ToolCall(
-        tool=canonical_tool(call.function.rpartition("__")[2]),
-        input=_whole(json.dumps(call.arguments, ensure_ascii=False)),
-        output=_whole("" if result is None else result.error.message if result.error else result.text),
-        failed=bool(result and result.error),
-    )
+def tool_calls(call: ModelToolCall, result: ChatMessageTool | None = None) -> list[ToolCall]:
+    """The call itself, or those that its script makes."""
+    nested = calls_in(str(call.arguments.get("input", ""))) if call.function.rpartition("__")[2] == "exec" else []
+    calls = [
+        ToolCall(
+            tool=canonical_tool(tool.rpartition("__")[2]),
+            input=_whole(json.dumps(arguments, ensure_ascii=False)),
+            output="(given with another call of the same script)",
+            failed=bool(result and result.error),
+        )
+        for tool, arguments in nested or [(call.function, call.arguments)]
+    ]
+    # A script has one output. It goes with any read of a skill, so that it is kept from the grader as that read is.
+    place = next((n for n, made in enumerate(calls) if "skills/" in made.command and _READS.search(made.command)), -1)
+    output = "" if result is None else result.error.message if result.error else result.text
+    calls[place] = calls[place].model_copy(update={"output": _whole(output)})
+    return calls
 
 
 def answer(told: Sequence[Step], artifact: Artifact) -> str:

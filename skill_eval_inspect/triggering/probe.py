@@ -8,7 +8,7 @@ from inspect_ai.tool import Tool, ToolChoice, ToolDef, ToolInfo
 
 from skill_eval_inspect.agents.assignment import Assignment, Session
 from skill_eval_inspect.agents.conversation import converse
-from skill_eval_inspect.agents.transcript import skill_loaded_by, tool_call
+from skill_eval_inspect.agents.transcript import skill_loaded_by, tool_calls
 from skill_eval_inspect.calls import Generate, Role
 from skill_eval_inspect.running.placement import open_workspace
 from skill_eval_inspect.running.site import Site
@@ -55,7 +55,7 @@ class _Lookout:
         # A reply that was cut short decides nothing, since a call may be what was cut.
         if not tools or output.stop_reason in ("max_tokens", "model_length"):
             return output
-        calls = [tool_call(call) for call in output.message.tool_calls or ()]
+        calls = [made for call in output.message.tool_calls or () for made in tool_calls(call)]
         self.loaded |= {name: None for name in self._names for call in calls if skill_loaded_by(call, [name])}
         self._turns += 1
         if self.fired or not calls or self._turns == TURNS:

@@ -4,19 +4,16 @@ import json
 
 import pytest
 
-from tests.support.scripted import call, say, steps
+from tests.support.scripted import call, codex_shell, record, say, steps
 from tests.support.skills import DESCRIPTION, case, contains, has_skill, latest, skill_text, write
+from tests.support.wire import Reply
 from tests.triggering.test_trigger import with_queries
 
 pytestmark = pytest.mark.docker
 
 AGENTS = {
     "claude-code": (call("Skill", skill="signer"), lambda command: call("Bash", command=command), "anthropic"),
-    "codex": (
-        call("exec_command", cmd="cat /skills/signer/SKILL.md"),
-        lambda command: call("exec_command", cmd=command),
-        "openai",
-    ),
+    "codex": (codex_shell("cat ~/.agents/skills/signer/SKILL.md", "ls"), codex_shell, "openai"),
 }
 
 
@@ -59,6 +56,7 @@ def test_the_body_reaches_the_model_only_in_the_skills_arm(cli, model, make_skil
     assert with_skill["result"]["tokens"] + baseline["result"]["tokens"] == 110 * len(model.requests)
     assert with_skill["result"]["cost_usd"] > 0
     for request in model.requests:
+        assert {load.tool, shell("").tool} <= set(request.tools)
         assert has_skill(request) == (DESCRIPTION in request.raw and request.turn > 0)
         assert not [word for word in ("scripted-key", "hostskill") if word in request.raw]
         assert not [tool for tool in request.body["tools"] if "web" in f"{tool.get('name')} {tool.get('type')}".lower()]
@@ -82,3 +80,23 @@ def test_an_agent_that_hits_its_limit_is_graded_on_what_it_left(cli, model, make
     checks = [contains("kept", path="kept.txt"), {"type": "tool_used", "tool": "bash"}]
     (run,) = cli("iterate", make_skill(case(*checks, limits={"turns": 2})), *flags).json["runs"]
     assert (run["limit"], run["result"]["pass_rate"], len(model.requests)) == ("turns", 1, 2)
+
+
+def test_what_is_handed_in_is_graded_without_the_skills_text(cli, model, make_skill, agent):
+    load, _, flags = agent
+    claude = "claude-code" in flags
+    tool = {"tool": "mcp__eval__write_report"} if claude else {"tool": "write_report", "namespace": "mcp__eval"}
+    model.agent = steps(load, Reply(**tool, arguments={"content": "All is well."}))
+    skill = make_skill(case(contains("well"), "It says `well`"), config='[skill_eval.artifact]\nmode = "tool"\n')
+    (run,) = cli("iterate", skill, *flags).json["runs"]
+    assert (run["result"]["pass_rate"], run["skill_loaded"]) == (1, True)
+    assert tool["tool"] in model.requests[0].tools
+    assert "zanzibar" not in record(model.asked("grader")[0])
+
+
+def test_an_agent_that_fills_its_disk_is_graded(cli, model, make_skill):
+    fill = "echo kept > kept.txt; for n in $(seq 400); do head -c 20M /dev/zero > /tmp/$n; sleep 0.2; done"
+    model.agent = steps(call("Bash", command=fill))
+    skill = make_skill(case(contains("kept", path="kept.txt")), config='[skill_eval.sandbox]\ndisk = "200MB"\n')
+    (run,) = cli("iterate", skill, "--agent", "claude-code", "--json").json["runs"]
+    assert (run["limit"], run["result"]["pass_rate"]) == ("disk", 1)

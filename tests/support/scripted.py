@@ -24,6 +24,11 @@ def bash(command):
     return call("bash", command=command)
 
 
+def codex_shell(*commands):
+    """As a model must call the shell in Codex, which offers it only to scripts."""
+    return call("exec", input="\n".join(f"text(await tools.exec_command({{cmd: {json.dumps(c)}}}));" for c in commands))
+
+
 def steps(*replies):
     """An agent that gives these replies in turn, and then says that it is done."""
     return lambda request: replies[request.turn] if request.turn < len(replies) else say("done")

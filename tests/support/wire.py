@@ -41,7 +41,8 @@ class Request:
     @property
     def tools(self):
         listed = self.body.get("tools") or self.body.get("toolConfig", {}).get("tools") or []
-        return [(tool.get("function") or tool.get("toolSpec") or tool).get("name") for tool in listed]
+        flat = [inner for tool in listed for inner in tool.get("tools", [tool])]
+        return [(tool.get("function") or tool.get("toolSpec") or tool).get("name") for tool in flat]
 
 
 @dataclass
@@ -49,6 +50,7 @@ class Reply:
     text: str = ""
     tool: str | None = None
     arguments: dict = field(default_factory=dict)
+    namespace: str | None = None
     status: int = 200
     input_tokens: int = 100
     output_tokens: int = 10
@@ -112,8 +114,11 @@ def _anthropic(request, reply, id):
 
 
 def _responses(request, reply, id):
-    if reply.tool:
+    if reply.tool == "exec":
+        item = {"type": "custom_tool_call", "call_id": id, "name": "exec", "input": reply.arguments["input"]}
+    elif reply.tool:
         item = {"type": "function_call", "call_id": id, "name": reply.tool, "arguments": json.dumps(reply.arguments)}
+        item |= {"namespace": reply.namespace} if reply.namespace else {}
     else:
         content = [{"type": "output_text", "text": reply.text, "annotations": []}]
         item = {"type": "message", "role": "assistant", "content": content}

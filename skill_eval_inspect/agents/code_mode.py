@@ -1,0 +1,47 @@
+"""Reads the tool calls out of a script. With recent models, Codex calls every tool from JavaScript that they write."""
+
+import re
+
+_TOKEN = re.compile(
+    r"""//[^\n]*|/\*.*?\*/
+    |\btools\.(?P<tool>\w+)\s*\(
+    |(?P<string>(?P<quote>["'`])(?:\\.|(?!(?P=quote))[^\\])*+(?P=quote)?)""",
+    re.VERBOSE | re.DOTALL,
+)
+_MAIN_ARGUMENT = {"exec_command": "cmd", "write_stdin": "chars", "view_image": "path"}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+
+
+def calls_in(script: str) -> list[tuple[str, dict[str, str]]]:
+    """Each call as it is written, once, with its main argument.
+
+    Where that is computed, the script's other strings stand for it, since it is made from them.
+    """
+    calls: list[tuple[str, str | None]] = []
+    loose: list[str] = []
+    opened = 0
+    for token in _TOKEN.finditer(script):
+        if token["tool"]:
+            calls.append((token["tool"], None))
+            opened = token.end()
+        elif token["string"]:
+            text = _unescaped(token["string"][1:-1])
+            if calls and calls[-1][1] is None and _is_main(calls[-1][0], script, opened, token):
+                calls[-1] = calls[-1][0], text
+            elif not script.startswith(":", token.end()):
+                loose.append(text)
+    return [(tool, {_main(tool): "\n".join(loose) if text is None else text}) for tool, text in calls]
+
+
+def _main(tool: str) -> str:
+    return _MAIN_ARGUMENT.get(tool, "input")
+
+
+def _is_main(tool: str, script: str, opened: int, token: re.Match[str]) -> bool:
+    before = script[max(opened, token.start() - 40) : token.start()]
+    whole = script[token.end() : token.end() + 40].lstrip()[:1] in (",", "}", ")") and "${" not in token[0]
+    return whole and bool(re.search(rf"\A\s*\Z|\b{_main(tool)}[\"']?\s*:\s*\Z", before))
+
+
+def _unescaped(literal: str) -> str:
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), literal, flags=re.DOTALL)
