@@ -24,6 +24,8 @@ from inspect_ai.util import (
 from skill_eval_inspect.sandboxes.providers import ContainerSandbox
 
 _OUTPUT_BYTES = 256 << 20
+_READ_SECONDS = 5
+"""Output only marks spans in the log, so it is read no more often than Inspect would. An exit is seen at once."""
 _BRIDGE_PORT = "BRIDGE_MODEL_SERVICE_PORT"
 
 
@@ -67,7 +69,7 @@ class Process:
         lines, ended = 0, False
         try:
             while not ended:
-                ended = await self._ends_within(1)
+                ended = await self._ends_within(_READ_SECONDS)
                 if self._task.cancelled():
                     return
                 with override_sandbox_output_limit(_OUTPUT_BYTES, "exec"):
@@ -86,7 +88,7 @@ class Process:
         """Returns too if the process ends first."""
         listener = ["grep", "-q", f":{port:04X} 00000000:0000 0A", "/proc/net/tcp"]
         try:
-            while not await self._ends_within(0.2) and not (await self._sandbox.exec(listener, cwd="/")).success:
+            while not await self._ends_within(0.4) and not (await self._sandbox.exec(listener, cwd="/")).success:
                 pass
         except BaseException:
             await self.kill()
