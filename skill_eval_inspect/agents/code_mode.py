@@ -1,5 +1,6 @@
 """Reads the tool calls out of a script. With recent models, Codex calls every tool from JavaScript that they write."""
 
+import json
 import re
 
 _TOKEN = re.compile(
@@ -31,6 +32,20 @@ def calls_in(script: str) -> list[tuple[str, dict[str, str]]]:
             elif not script.startswith(":", token.end()):
                 loose.append(text)
     return [(tool, {_main(tool): "\n".join(loose) if text is None else text}) for tool, text in calls]
+
+
+def printed_by(script_output: str) -> str:
+    """A script usually prints each command's result as one line of JSON, which this turns back into its lines."""
+    return "\n".join(map(_command_output, script_output.split("\n")))
+
+
+def _command_output(line: str) -> str:
+    try:
+        result = json.loads(line)
+        result = result.get("value", result)
+        return f"{result['output'].rstrip()}\n[Exit code {result['exit_code']}.]"
+    except (ValueError, KeyError, AttributeError, TypeError, RecursionError):
+        return line
 
 
 def _main(tool: str) -> str:

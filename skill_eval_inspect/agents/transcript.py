@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from inspect_ai.model import ChatMessage, ChatMessageTool
 from inspect_ai.tool import ToolCall as ModelToolCall
 
-from skill_eval_inspect.agents.code_mode import calls_in
+from skill_eval_inspect.agents.code_mode import calls_in, printed_by
 from skill_eval_inspect.scoring.story import Step
 from skill_eval_inspect.suite.config import Artifact
 from skill_eval_inspect.suite.finished import ToolCall
@@ -47,7 +47,7 @@ def tool_calls(call: ModelToolCall, result: ChatMessageTool | None = None) -> li
     # A script has one output. It goes with any read of a skill, so that it is kept from the grader as that read is.
     place = next((n for n, made in enumerate(calls) if "skills/" in made.command and _READS.search(made.command)), -1)
     output = "" if result is None else result.error.message if result.error else result.text
-    calls[place] = calls[place].model_copy(update={"output": _whole(output)})
+    calls[place] = calls[place].model_copy(update={"output": _whole(printed_by(output) if nested else output)})
     return calls
 
 
