@@ -1,19 +1,23 @@
 """Reads one assertion, in any dialect, as claims for the grader or deterministic checks."""
 
 import re
-from typing import Any
+from typing import Any, TypeGuard
 
 from skill_eval_inspect.suite import dialects
 from skill_eval_inspect.suite.assertions import Assertion, Claim
-from skill_eval_inspect.suite.checks import CHECKS
+from skill_eval_inspect.suite.checks import CHECKS, Contains, Regex
 from skill_eval_inspect.suite.documents import Fields, Node, read_document, snake_case
 from skill_eval_inspect.suite.fixtures import FixtureFinder, merged
 from skill_eval_inspect.suite.messages import nearest, quoted
 from skill_eval_inspect.suite.notes import Notes
+from skill_eval_inspect.suite.tools import TOOLS, canonical_tool
 
 _ARMS = {"with_only": "with_skill", "both": None}
 _TEXT_OPTIONS = ("path", "value", "pattern", "expected", "run", "tool")
 _REMARKS = ("id", "name", *dialects.REMARKS)
+_LABEL = re.compile(r"[a-z0-9]+([_-][a-z0-9]+)+")
+_NEGATIVE_TYPE = re.compile(r"(?<![a-z])(not|absent|absence|negative|forbidden)(?![a-z])")
+_NEGATION = re.compile(r"(?i)\b(no|not|cannot|never|none|nothing|neither|without|avoid\w*|omit\w*|absent|free)\b|n't")
 
 
 class AssertionReader:
@@ -35,7 +39,25 @@ class AssertionReader:
                 # What YAML makes of an unquoted sentence with a colon in it, or a group under a heading.
                 group = node.child(str(key), value).items() or [node.holding("")]
                 return [Claim(text=f"{key}: {item.prose()}".strip(), negate=negate) for item in group]
-        return self._mapping(Fields(node), negate)
+        return self._mapping(Fields(self._with_operand(node)), negate)
+
+    def _with_operand(self, node: Node) -> Node:
+        """Finds an operand under a key that elsewhere holds prose, a label or another check's operand."""
+        fields = Fields(node)
+        kind, implied = _check_type(snake_case(fields.text("type") or ""))
+        if kind not in CHECKS or _has_operand(kind, fields):
+            return node
+        keys = node.value
+        prose, text = [key for key in dialects.PROSE if key in fields], keys.get("text")
+        if kind == "contains" and prose == ["text"] and _is_word(text) and not _LABEL.fullmatch(text):
+            return node.holding(keys | {"value": text, "text": None})
+        if kind == "contains" and "pattern" in fields and not prose:
+            self._notes.warn(node.say('has a "pattern", which is read as a regular expression. For text, use "value".'))
+            return node.holding(keys | {"type": "not_regex" if implied.get("negate") else "regex"})
+        name = keys.get("name")
+        if kind == "tool_used" and _is_word(name) and (not prose or canonical_tool(name) in TOOLS):
+            return node.holding(keys | {"tool": name})
+        return node
 
     def _mapping(self, fields: Fields, negate: bool) -> list[Assertion]:
         node = fields.node
@@ -46,10 +68,21 @@ class AssertionReader:
         found: list[Assertion]
         if kind in CHECKS and _has_operand(kind, fields):
             negated = common["negate"] != implied.get("negate", False)
-            found = self._checks(kind, fields, common | implied | {"negate": negated})
+            values = common | implied | {"negate": negated}
+            found = self._any_of(fields, values) if written == "contains_any" else self._checks(kind, fields, values)
         else:
             if not words:
                 common["text"] = self._without_prose(written, fields)
+            elif kind == "contains" and words.path[-1] == "text" and (path := fields.text("path", "file")):
+                self._notes.warn(node.say('has no "value", so the grader decides it. For exact text, rename "text".'))
+                common["text"] = node.holding({"type": written, "path": path, "text": words.value}).prose()
+            elif not common["negate"] and _may_be_inverted(written, words.prose()):
+                self._notes.warn(
+                    node.say(
+                        f"has the type {quoted(written)}, but the grader checks that its words hold. "
+                        'If they must not, add "negate": true.'
+                    )
+                )
             # The prose of a `not_contains` already says "not", so what the type implies is left out.
             found = [node.holding(common).parse(Claim)]
         graded = "The grader is given the assertion's words alone."
@@ -95,6 +128,14 @@ class AssertionReader:
             checks.append(fields.node.holding(options | self._resolved(kind, fields, variant, options)).parse(model))
         return checks
 
+    def _any_of(self, fields: Fields, values: dict[str, Any]) -> list[Assertion]:
+        """One pattern for all the texts, since any of them will do."""
+        each = self._checks("contains", fields, values | {"text": None})
+        if not (texts := [check for check in each if isinstance(check, Contains)]):
+            return []
+        pattern = "(?i)" * texts[0].ignore_case + "|".join(re.escape(check.value) for check in texts)
+        return [fields.node.holding(values | {"pattern": pattern, "path": texts[0].path}).parse(Regex)]
+
     def _resolved(self, kind: str, fields: Fields, nodes: dict[str, Node], options: dict[str, Any]) -> dict[str, Any]:
         """The options that are written one way and held another."""
         if kind == "command" and "files" in nodes:
@@ -127,6 +168,16 @@ class AssertionReader:
 
 def _check_type(written: str) -> tuple[str, dict[str, bool]]:
     return dialects.CHECK_TYPES.get(written, (written, {}))
+
+
+def _may_be_inverted(written: str, words: str) -> bool:
+    """The type says "not", and English words do not."""
+    return bool(_NEGATIVE_TYPE.search(written)) and words.isascii() and not _NEGATION.search(words)
+
+
+def _is_word(value: object) -> TypeGuard[str]:
+    """No sentence is one word, except in a script that is written without spaces."""
+    return isinstance(value, str) and re.fullmatch(r"[!-~]+", value) is not None
 
 
 def _has_operand(kind: str, fields: Fields) -> bool:

@@ -101,7 +101,7 @@ class CaseReader:
         draft.values["tools"] = tuple(dict.fromkeys(tools))
 
     def _conversation(self, fields: Fields, draft: Draft) -> None:
-        prompt = fields.first(*dialects.PROMPT)
+        prompt = fields.first(*dialects.USER_MESSAGE)
         messages = [*([prompt] if prompt else []), *fields.items("turns")]
         if not messages:
             typed = nearest("prompt", keys_of(fields.node.value) - {"prompt"}, 0.75)
@@ -155,11 +155,16 @@ class CaseReader:
 
     def _expectations(self, fields: Fields, draft: Draft) -> None:
         expected = fields.every(*dialects.EXPECTED)
+        if not _holds_only_names(fields.node.value.get("expect")):
+            expected += fields.every("expect")
         context = "\n\n".join(node.prose() for node in expected if not isinstance(node.value, list))
         draft.values["expected_output"] = context or None
         positive = fields.items(*dialects.ASSERTIONS)
         positive += [item for node in expected if isinstance(node.value, list) for item in node.items()]
         required = fields.items(*dialects.REQUIRED_TEXTS)
+        topics = [
+            Claim(text=f"{verb}: {item.prose()}") for key, verb in dialects.TOPICS.items() for item in fields.items(key)
+        ]
         if context and not positive and not required:
             draft.assertions.append(Claim(text=context.strip()))
         for negate, items in ((False, positive), (True, fields.items(*dialects.NEGATIVE_ASSERTIONS))):
@@ -167,7 +172,12 @@ class CaseReader:
                 with self.part_of(draft):
                     draft.assertions += self.assertions.read(item, negate)
         for negate, items in ((False, required), (True, fields.items(*dialects.FORBIDDEN_TEXTS))):
-            draft.assertions += [Contains(value=item.text(), negate=negate) for item in items]
+            for item in items:
+                if isinstance(item.value, dict):
+                    draft.assertions += self.assertions.read(item, negate)
+                else:
+                    draft.assertions.append(Contains(value=item.text(), negate=negate))
+        draft.assertions += topics
 
     def _limits(self, fields: Fields, draft: Draft) -> None:
         draft.values["limits"] = self.config.limits
@@ -222,6 +232,12 @@ def read_id(node: Node | None) -> CaseId | None:
     if node is None:
         return None
     return node.value if type(node.value) is int else node.text().strip()
+
+
+def _holds_only_names(value: object) -> bool:
+    """Under `expect`, a bare word is the skill that should load, which is nothing for the grader."""
+    items = value if isinstance(value, list) else [value]
+    return all(not isinstance(item, dict | list) and re.fullmatch(r"[\w:-]+", str(item), re.ASCII) for item in items)
 
 
 def _as_text(key: str, node: Node) -> str:

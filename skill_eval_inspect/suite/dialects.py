@@ -8,6 +8,8 @@ CASE_LISTS = ("evals", "cases", "test_cases", "scenarios", "tests", "eval_cases"
 ID = ("id", "eval_id", "case_id", "test_id")
 NAME = ("name", "eval_name", "service", "title")
 PROMPT = ("prompt", "query", "question", "task", "input", "user_prompt", "user_message", "user_input", "user_query")
+USER_MESSAGE = (*PROMPT, "request")
+"""A fixture may have a `request` too, so that key does not make a file a case."""
 BASELINE_PROMPT = ("baseline_prompt", "prompt_baseline")
 SYSTEM = ("system", "system_prompt")
 FILES = ("files", "input_files", "fixtures")
@@ -32,10 +34,17 @@ ASSERTIONS = (
     "criteria",
     "success_criteria",
     "rubric",
+    "required_actions",
 )
 NEGATIVE_ASSERTIONS = ("must_not", "anti_expectations", "forbidden_behaviors", "forbidden_actions", "should_not")
 REQUIRED_TEXTS = ("must_contain", "should_contain", "expected_contains")
 FORBIDDEN_TEXTS = ("must_not_contain", "should_not_contain", "expected_not_contains")
+TOPICS = {
+    **dict.fromkeys(("must_include", "should_include"), "Includes"),
+    **dict.fromkeys(("must_not_include", "should_not_include"), "Does not include"),
+    "must_avoid": "Avoids",
+}
+"""Lists that some authors fill with exact words and others with ideas -> how the grader's sentence starts."""
 
 REMARKS = ("$schema", "$comment", "_comment", "description", "tags", "note", "notes", "_note", "rationale")
 """Keys for people to read, which need no warning."""
@@ -49,6 +58,8 @@ CHECK_TYPES: dict[str, tuple[str, dict[str, bool]]] = {
     "content_contains": ("contains", {}),
     "output_contains": ("contains", {}),
     "file_contains": ("contains", {}),
+    "contains_all": ("contains", {}),
+    "contains_any": ("contains", {}),
     "icontains": ("contains", {"ignore_case": True}),
     "not_contains": ("contains", {"negate": True}),
     "content_not_contains": ("contains", {"negate": True}),
@@ -69,10 +80,10 @@ OPERANDS: dict[str, dict[str, tuple[str, ...]]] = {
     "file_exists": {"path": ("file", "value")},
     "file_unchanged": {"path": ("file", "value")},
     "file_equals": {"expected": ("value", "content"), "path": ("file",)},
-    "contains": {"value": ("substring", "needle", "expected"), "path": ("file",)},
+    "contains": {"value": ("substring", "needle", "expected", "values", "terms"), "path": ("file",)},
     "regex": {"pattern": ("regex", "value"), "path": ("file",)},
     "json_schema": {"schema": (), "path": ("file",)},
-    "command": {"run": ("command",)},
+    "command": {"run": ("command",), "exit_code": ("expect_exit",)},
     "tool_used": {"tool": ("value",), "pattern": ("input_match",)},
     "tool_order": {"tools": ("order", "sequence")},
 }

@@ -77,6 +77,56 @@ def test_another_name_for_a_check_is_that_check(author):
     ]
 
 
+@pytest.mark.parametrize(
+    ("assertion", "read"),
+    [
+        ({"type": "not_contains", "text": "FIXME"}, ['The answer does not contain "FIXME"']),
+        ({"type": "file_contains", "path": "a.md", "text": "1.4"}, ['a.md contains "1.4"']),
+        ({"type": "contains", "text": "列出改动"}, ["列出改动"]),
+        ({"type": "contains", "text": "names_the_version"}, ["names_the_version"]),
+        ({"type": "not_contains", "values": ["a"]}, ['The answer does not contain "a"']),
+        ({"type": "contains_all", "terms": ["a", "b"], "text": "Both"}, ["Both (a)", "Both (b)"]),
+        ({"type": "contains_any", "values": ["1.4", "next"], "path": "a.md"}, [r"a.md matches /1\.4|next/"]),
+        ({"type": "contains_any", "value": "a", "ignore_case": True}, ["The answer matches /(?i)a/"]),
+        ({"type": "file_not_contains", "path": "a.md", "pattern": "v[0-9]"}, ["a.md does not match /v[0-9]/"]),
+        ({"type": "tool-not-called", "name": "Write"}, ["Does not call write_file"]),
+        ({"type": "command", "run": "diff a b", "expect_exit": 1}, ["`diff a b` ends with exit code 1"]),
+    ],
+)
+def test_an_operand_is_found_under_another_key(author, assertion, read):
+    assert labels(author.case(assertions=[assertion])) == read
+
+
+def test_the_name_of_an_assertion_is_not_taken_for_a_tool(author):
+    assertion = {"type": "tool_called", "name": "reads-log", "text": "Reads the log"}
+    assert author.case(assertions=[assertion]).assertions == (Claim(text="Reads the log"),)
+
+
+def test_text_that_may_be_literal_reaches_the_grader_with_its_type_and_path(author):
+    suite = author.cases({"assertions": [{"type": "file_not_contains", "path": "a.md", "text": "Coming soon"}]}).suite()
+    assert labels(suite.cases[0]) == ['{"type": "file_not_contains", "path": "a.md", "text": "Coming soon"}']
+    assert 'has no "value"' in suite.problems[0].message
+
+
+@pytest.mark.parametrize(
+    ("keys", "warned"),
+    [({"text": "Tags it"}, True), ({"text": "Never tags it"}, False), ({"text": "Tags it", "negate": True}, False)],
+)
+def test_a_negative_type_with_positive_words_is_reported(author, keys, warned):
+    assert bool(author.cases({"assertions": [{"type": "must_not", **keys}]}).suite().problems) == warned
+
+
+def test_lists_of_texts_may_hold_patterns_or_topics(author):
+    case = author.case(must_not_contain=[{"regex": "b+"}], must_include=["the date"], must_not_include=["hashes"])
+    assert labels(case) == ["The answer does not match /b+/", "Includes: the date", "Does not include: hashes"]
+
+
+def test_expect_is_graded_unless_it_only_names_a_skill(author):
+    suite = author.cases({"prompt": None, "request": "Hi", "expect": ["Is short"]}, {"expect": "notes"}).suite()
+    assert [labels(case) for case in suite.cases] == [["Is short"], []]
+    assert 'the key "expect" is not used' in suite.problems[0].message
+
+
 def test_an_unknown_check_goes_to_the_grader_as_written_with_a_warning(author):
     suite = author.cases({"assertions": [{"type": "max_words", "value": 9, "negate": True}]}).suite()
     assert labels(suite.cases[0]) == ['Must not: {"type": "max_words", "value": 9}']
