@@ -100,8 +100,12 @@ TRIGGER_FILES = (
 )
 TRIGGER_SECTIONS = ("trigger_tests", "trigger_evals", "triggers", "trigger_queries", "triggering")
 QUERY_LISTS = ("queries", "eval_queries", *CASE_LISTS)
-QUERY = (*PROMPT, "text")
+QUERY = (*USER_MESSAGE, "text")
 SHOULD_TRIGGER = ("should_trigger", "should_fire", "should_activate", "expected_trigger", "expect_trigger", "trigger")
+EXPECTED_SKILL = ("expected_skill", "expected_skills", "expected", "expect")
+"""Where queries that several skills share name the one that should load."""
+UNDECIDED = ("ambiguous", "edge_case")
+"""Answers which say that either outcome is acceptable."""
 POSITIVE_QUERIES = ("should_trigger", "should_fire", "should_activate", "positive", "positives")
 NEGATIVE_QUERIES = (
     "should_not_trigger",

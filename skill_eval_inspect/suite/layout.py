@@ -51,7 +51,9 @@ def documents_in(folder: Path) -> dict[Path, Kind]:
             found[file] = "results"
             continue
         try:
-            found[file] = kind_of(read_document(file).value)
+            kind = kind_of(read_document(file).value)
+            # Queries whose answers are under `expected` look like cases.
+            found[file] = "triggers" if kind == "cases" and file.stem in dialects.TRIGGER_FILES else kind
         except InputError:
             name = file.name.lower()
             found[file] = (

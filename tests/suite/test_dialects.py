@@ -247,6 +247,12 @@ TWO_LISTS = {"should_trigger": ["Yes"], "should_not_trigger": [{"text": "No"}]}
         {"evals/triggering.json": {"cases": [{"prompt": "Yes", "should_trigger": True}, NO]}},
         {"evals/eval_queries.json": {"eval_queries": [YES, NO | {"should_trigger": "false"}]}},
         {"evals/two.json": TWO_LISTS, "evals/run.json": [YES | {"trigger_rate": 1}]},
+        {"evals/triggers.json": [{"query": "Yes", "expected": "trigger"}, {"request": "No", "expected": "not"}]},
+        {"evals/triggers.json": [YES, {"query": "No", "type": "should_not_trigger"}]},
+        {"evals/triggers.json": [YES, {"query": "No", "type": "trigger", "expected": False}]},
+        {"evals/triggers.json": [YES, {"query": "No", "type": "edge_case", "expected": False}]},
+        {"evals/triggers.json": [{"query": "Yes", "expected_skill": "notes"}, {"query": "No", "expected_skill": None}]},
+        {"evals/triggers.json": [{"query": "Yes", "expect": ["tags", "kit:notes"]}, {"query": "No", "expect": "tags"}]},
         {"evals/a.json": [YES], "evals/b.json": [YES, NO]},
         {"evals/evals.json": {"evals": [CASE], "trigger_tests": TWO_LISTS}},
         {"evals/evals.json": {"evals": [CASE], "trigger_evals": [YES, NO]}},
@@ -255,6 +261,31 @@ TWO_LISTS = {"should_trigger": ["Yes"], "should_not_trigger": [{"text": "No"}]}
 def test_every_shape_gives_the_same_trigger_queries(author, files):
     queries = load_triggers(author.write(files).config()).queries
     assert [(query.prompt, query.should_trigger) for query in queries] == [("Yes", True), ("No", False)]
+
+
+@pytest.mark.parametrize(
+    ("other", "said"),
+    [
+        (NO | {"query": "Yes", "skill": "tags"}, "for another skill"),
+        ({"query": "Hm", "expect": "ambiguous"}, "no right"),
+    ],
+)
+def test_a_query_that_says_nothing_about_this_skill_is_left_out_and_named(author, other, said):
+    triggers = load_triggers(author.write({"evals/triggers.json": [YES | {"skill": "notes"}, other]}).config())
+    assert [query.prompt for query in triggers.queries] == ["Yes"]
+    (problem,) = triggers.problems
+    assert said in problem.message
+
+
+def test_a_word_is_not_taken_for_another_skill_unless_ours_is_named_too(author):
+    author.write({"evals/triggers.json": [YES, {"query": "Hm", "expect": "fires"}]})
+    with pytest.raises(InputError, match="must be true or false"):
+        load_triggers(author.config())
+
+
+def test_a_file_of_trigger_queries_is_not_taken_for_the_suite(author):
+    author.write({"evals/triggers.json": [{"query": "Yes", "expected": "trigger"}]})
+    assert "no eval suite found" in author.refusal()
 
 
 def test_a_query_keeps_its_split(author):
