@@ -1,11 +1,12 @@
 """Flags in, one library call, output and an exit code out."""
 
-import gc
+import atexit
 import io
 import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
@@ -68,7 +69,14 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    stopped_by = signal.SIGINT
+    stopped_by, code = signal.SIGINT, 1
+
+    @atexit.register
+    def leave() -> None:
+        """Runs last, and skips Python's teardown, which aborts if a local model is still at work in its thread."""
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(code)
 
     def terminate(*_: object) -> None:
         """Inspect cleans up its sandboxes on Ctrl-C alone."""
@@ -83,7 +91,6 @@ def main() -> None:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         code = 128 + stopped_by
-    gc.freeze()  # Spares the exit a scan of everything that Inspect loaded.
     sys.exit(code)
 
 
