@@ -67,6 +67,7 @@ class AssertionReader:
         common = self._common(fields, negate) | {"text": words.prose().strip() if words else None}
         found: list[Assertion]
         if kind in CHECKS and _has_operand(kind, fields):
+            implied = _switches(kind, fields) | implied
             negated = common["negate"] != implied.get("negate", False)
             values = common | implied | {"negate": negated}
             found = self._any_of(fields, values) if written == "contains_any" else self._checks(kind, fields, values)
@@ -140,6 +141,10 @@ class AssertionReader:
         """The options that are written one way and held another."""
         if kind == "command" and "files" in nodes:
             return {"files": merged(map(self._finder.entry, nodes["files"].items()), nodes["files"])}
+        flags = fields.node.value.get("flags")
+        if kind == "regex" and re.fullmatch("[ims]+", inline := str(flags).replace("g", "")):
+            fields.every("flags")
+            return {"pattern": f"(?{inline}){options['pattern']}"}
         if kind == "json_schema" and isinstance(nodes["schema"].value, str):
             if not (file := self._finder.file(nodes["schema"])):
                 raise self._finder.missing(nodes["schema"])
@@ -168,6 +173,18 @@ class AssertionReader:
 
 def _check_type(written: str) -> tuple[str, dict[str, bool]]:
     return dialects.CHECK_TYPES.get(written, (written, {}))
+
+
+def _switches(kind: str, fields: Fields) -> dict[str, bool]:
+    """Options that other tools write the other way round."""
+    values = fields.node.value
+    others = {"case_sensitive": "ignore_case"} if kind == "contains" else {}
+    # Where `expected` can be the operand, it is a switch only beside a `value`.
+    if kind != "file_equals" and (kind != "contains" or "value" in fields):
+        others["expected"] = "negate"
+    return {
+        ours: not values[key] for key, ours in others.items() if isinstance(values.get(key), bool) and fields.first(key)
+    }
 
 
 def _may_be_inverted(written: str, words: str) -> bool:

@@ -71,6 +71,7 @@ CHECK_TYPES: dict[str, tuple[str, dict[str, bool]]] = {
     "not_regex": ("regex", {"negate": True}),
     "output_not_matches": ("regex", {"negate": True}),
     "file_not_exists": ("file_exists", {"negate": True}),
+    "file_absent": ("file_exists", {"negate": True}),
     "equals": ("file_equals", {}),
     "tool_called": ("tool_used", {}),
     "tool_not_called": ("tool_used", {"negate": True}),
