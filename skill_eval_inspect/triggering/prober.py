@@ -64,6 +64,7 @@ class Prober:
         setting, site = self._setting, self._site
         kits = {description: self._installed(description) for description in {trial.description for trial in trials}}
         found: list[list[Probe]] = [[] for _ in trials]
+        seconds = min(PROBE_SECONDS, setting.config.limits.seconds)
 
         async def solve(state: TaskState) -> None:
             trial = trials[state.metadata["trial"]]
@@ -75,7 +76,7 @@ class Prober:
         async def finished(sample: EvalSample) -> None:
             score, place = (sample.scores or {}).get("fired"), sample.metadata["trial"]
             if score is None:
-                self.errors.append(f"It hit the {sample.limit.type} limit." if sample.limit else error_of(sample))
+                self.errors.append(f"It took over {seconds} s." if sample.limit else error_of(sample))
             found[place].append(Probe(bool(score.value), tuple(sample.metadata["others"])) if score else Probe(None))
             outcome = "unknown" if score is None else "fired" if score.value else "silent"
             self._observer.finished(one_line(trials[place].prompt, 60), outcome, self.ledger.spent)
@@ -98,7 +99,7 @@ class Prober:
             sandbox=sandbox_spec(site, site.limits_of("with_skill", 0)),
             max_samples=site.slots,
             fail_on_error=False,
-            working_limit=min(PROBE_SECONDS, setting.config.limits.seconds),
+            working_limit=seconds,
         )
         self.sent += len(samples)
         self._observer.started(len(samples))
