@@ -14,7 +14,7 @@ from skill_eval_inspect.errors import PrerequisiteError
 from skill_eval_inspect.results.logs import plain_error
 from skill_eval_inspect.running.environment import settle
 from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.models import connect
+from skill_eval_inspect.running.models import connect, disconnect
 from skill_eval_inspect.running.options import Options
 
 Finished = Callable[[EvalSample], Awaitable[None]]
@@ -35,7 +35,7 @@ class Evaluator:
         return cls(models[model], {role: models[name] for role, name in roles.items()}, ledger, options.debug)
 
     def run(self, tasks: Sequence[tuple[Task, Finished]], logs: Path, max_sandboxes: int | None = None) -> None:
-        """Calls back as each sample ends. A fault is retried once; an agent that hits a limit is not a fault."""
+        """Once only. Calls back as each sample ends. A fault is retried once; an agent that hits a limit is not a fault."""
         callbacks = {task.name: finished for task, finished in tasks}
         ended = False
 
@@ -47,6 +47,9 @@ class Evaluator:
             except OSError as error:
                 self.ledger.stop(f"Results cannot be written: {error.strerror or error}.")
 
+        async def hang_up() -> None:
+            await disconnect([self.model, *self.roles.values()])
+
         def failed(reason: str) -> None:
             if not ended:
                 raise PrerequisiteError(f"Inspect could not start: {reason}")
@@ -54,7 +57,7 @@ class Evaluator:
 
         try:
             done = inspect_ai.eval(
-                TaskSource.from_tasks([task for task, _ in tasks], sample_complete=sample_complete),
+                TaskSource.from_tasks([task for task, _ in tasks], sample_complete=sample_complete, next_tasks=hang_up),
                 model=self.model,
                 model_roles=dict(self.roles),
                 log_dir=str(logs),

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -116,6 +117,13 @@ def connect(model: str, concurrency: int) -> "Model":
         from rich.text import Text
 
         raise PrerequisiteError(f"{model} cannot be used: {Text.from_markup(str(error)).plain.strip()}") from error
+
+
+async def disconnect(models: Iterable["Model"]) -> None:
+    """Inspect leaves their sockets open, and a few evals in one process would use up its files."""
+    for model in dict.fromkeys(models):
+        if not str(model).startswith("hf/"):
+            await model.api.aclose()
 
 
 def _named(name: str) -> Provider:

@@ -1,13 +1,14 @@
 """Through each provider's real SDK."""
 
 import os
+from pathlib import Path
 
 import pytest
 
 from skill_eval_inspect.running.environment import command_environment
 from skill_eval_inspect.running.prices import Tokens, listed_cost
 from tests.support.scripted import bash, steps
-from tests.support.skills import NO_TOOLS, case, command, write
+from tests.support.skills import NO_TOOLS, case, command, contains, wait_until, write
 
 AWS = {"AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing"}
 
@@ -90,3 +91,14 @@ def test_an_empty_base_url_counts_as_unset(monkeypatch, tmp_path):
     with command_environment():
         assert "ANTHROPIC_BASE_URL" not in os.environ
     assert os.environ["ANTHROPIC_BASE_URL"] == ""
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="counts open files through /proc")
+def test_a_command_leaves_no_connection_open(cli, model, make_skill):
+    def sockets():
+        return sum(path.is_socket() for path in Path("/proc/self/fd").iterdir())
+
+    model.latency, before = 0.5, sockets()
+    cli("iterate", make_skill(case(contains("done")), config=NO_TOOLS), "--epochs", "10")
+    wait_until(lambda: sockets() <= before)
+    assert model.calls == 10
