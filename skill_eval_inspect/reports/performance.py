@@ -19,10 +19,14 @@ _PLACEHOLDER = re.compile(r"[_*]*not yet measured\.?[_*]*\.?", re.IGNORECASE)
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-def add_row(path: Path, benchmark: Benchmark, on: date) -> None:
-    """Adds to our table, or starts one. Every byte that the author wrote is kept."""
+def require_in_place(path: Path) -> None:
     if not path.resolve().is_relative_to(path.parent.resolve()):
         raise InputError(f"{path} is a link that leaves its folder. Replace it with a file to record results there.")
+
+
+def add_row(path: Path, benchmark: Benchmark, on: date) -> None:
+    """Adds to our table, or starts one. Every byte that the author wrote is kept."""
+    require_in_place(path)
     title = f"# Performance of {markdown_text(benchmark.metadata.skill_name)}\n"
     content = path.read_bytes() if path.exists() else title.encode()
     encoding = _UTF_16.get(content[:2], "utf-8")

@@ -34,7 +34,7 @@ class Metadata(Frozen):
     skill_hash: str | None = None
     suite_hash: str | None = None
     inputs_hash: str | None = None
-    """Hashes all that shapes the runs and their grading. `--resume` refuses when it differs."""
+    """Hashes all that shapes the runs, but not their grading, which `grade` can change."""
 
     @property
     def setting(self) -> str:
@@ -51,6 +51,8 @@ class PlannedCase(Frozen):
     assertions: tuple[str, ...] = ()
     key: str | None = None
     """Hashes what the case asks and expects."""
+    task_key: str | None = None
+    """Hashes only what it asks. Its runs can be graded again while this is the same."""
     baseline_key: str | None = None
     """Hashes all that shapes its baseline runs."""
     blocked: str | None = None

@@ -16,7 +16,7 @@ from skill_eval_inspect.results.records import INTERRUPTED, RunRecord
 from skill_eval_inspect.results.workspace import Workspace
 from skill_eval_inspect.running.evaluate import Evaluator
 from skill_eval_inspect.running.inputs import Inputs
-from skill_eval_inspect.running.keys import case_key
+from skill_eval_inspect.running.keys import case_key, task_key
 from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.models import choose_grader, choose_models
 from skill_eval_inspect.running.options import Options
@@ -28,6 +28,7 @@ from skill_eval_inspect.running.tasks import judge_for
 from skill_eval_inspect.scoring.grading import NOT_GRADED
 from skill_eval_inspect.suite.cases import Suite
 from skill_eval_inspect.suite.config import Config
+from skill_eval_inspect.suite.loading import load_subject
 from skill_eval_inspect.suite.messages import counted, listing, located
 
 
@@ -44,21 +45,31 @@ class Regrade:
         self._observer = observer
         self._inputs = Inputs()
         self._manifest, records = iteration.read()
+        owner = self._manifest.metadata.skill_name
+        if not config.workspace.is_relative_to(config.folder) and owner != load_subject(config).name:
+            raise InputError(
+                f"{located(iteration.folder)} holds the runs of {owner}. Give each skill its own workspace."
+            )
         if options.gates.min_lift is not None and not self._manifest.baseline:
             raise InputError(f"--min-lift needs a baseline, and {located(iteration.folder)} has none.")
         earlier = self._manifest.metadata.analyzer_model or ""
         tier = choose_models(options, config.models)[0] if options.model or options.provider else earlier
         self._model = choose_grader(options, config.models, tier)
         asked = {str(case.id): case for case in select_cases(suite, options.cases)}
-        # Verdicts on a run of some other prompt would mean nothing.
+        # Verdicts on a run of some other task would mean nothing.
         planned = [case for case in self._manifest.cases if str(case.id) in asked or not options.cases]
         self._cases = {
-            c.id: now for c in planned if (now := asked.get(str(c.id))) and now.prompt == c.prompt and not now.blocked
+            c.id: now
+            for c in planned
+            if (now := asked.get(str(c.id))) and not now.blocked and task_key(now, self._inputs) == c.task_key
         }
         if stale := [case.label for case in planned if case.id not in self._cases and not case.blocked]:
             observer.warn(
-                f"Case {listing(stale)} is gone from the suite or has a new prompt, so it keeps its old verdicts."
+                f"Case {listing(stale)} is gone from the suite or has a new prompt, fixtures or setup, "
+                "so it keeps its old verdicts."
             )
+        if new := sorted(asked.keys() - {str(case.id) for case in planned}):
+            observer.warn(f"Case {listing(new)} has no run in this iteration, so the result leaves it out.")
         slugs = {case.id: case.slug for case in planned}
         judges = {
             id: judge_for(case, config, self._inputs, self._model, options.votes) for id, case in self._cases.items()
@@ -67,7 +78,9 @@ class Regrade:
             StoredRun(slugs[r.case_id], r, judges[r.case_id]) for r in records if r.case_id in judges and not r.error
         ]
         if not self._runs:
-            raise InputError(f"{located(iteration.folder)} has no stored run that today's suite can grade.")
+            raise InputError(
+                f"{located(iteration.folder)} has no stored run that today's suite can grade. Run it anew."
+            )
 
     def grade(self) -> Benchmark:
         written: set[str] = set()
@@ -104,8 +117,9 @@ class Regrade:
         if (now := self._cases.get(case.id)) is None:
             return case
         # No key vouches for a case that is graded partly the old way and partly the new.
-        key = case_key(now, self._inputs) if whole else None
-        return case.model_copy(update={"key": key, "assertions": tuple(a.label for a in now.assertions)})
+        key = case_key(now, self._inputs)
+        vouched = key if whole or key == case.key else None
+        return case.model_copy(update={"key": vouched, "assertions": tuple(a.label for a in now.assertions)})
 
     def calibrate(self) -> Calibration:
         """Changes no stored verdict."""

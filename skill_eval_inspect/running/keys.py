@@ -6,10 +6,15 @@ from skill_eval_inspect.suite.assertions import Command, Fixture
 from skill_eval_inspect.suite.cases import Case
 
 
+def task_key(case: Case, inputs: Inputs) -> str:
+    """Hashes what the agent is given, and nothing of what is expected of it."""
+    given = case.model_dump(exclude={"id", "name", "limits", "fixtures", "assertions", "expected_output", "blocked"})
+    return fingerprint(given, inputs.tree(case.fixtures))
+
+
 def case_key(case: Case, inputs: Inputs) -> str:
-    asked = case.model_dump(exclude={"id", "name", "limits", "fixtures", "assertions", "blocked"})
     assertions = [{name: _portable(value, inputs) for name, value in assertion} for assertion in case.assertions]
-    return fingerprint(asked, inputs.tree(case.fixtures), assertions)
+    return fingerprint(task_key(case, inputs), case.expected_output, assertions)
 
 
 def command_keys(case: Case, inputs: Inputs) -> dict[int, str]:

@@ -9,7 +9,7 @@ from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.results.manifest import Manifest, Metadata, PlannedCase
 from skill_eval_inspect.results.records import Arm
-from skill_eval_inspect.running.keys import case_key
+from skill_eval_inspect.running.keys import case_key, task_key
 from skill_eval_inspect.running.plan import Plan
 from skill_eval_inspect.running.recording import read_recorded
 from skill_eval_inspect.running.script import Script
@@ -64,7 +64,7 @@ class Production:
             image_id=self.site.image("with_skill"),
             skill_hash=plan.skill_hash,
             suite_hash=suite_hash(cases),
-            inputs_hash=fingerprint(run_keys, cases, plan.grader_model, options.epochs, options.votes),
+            inputs_hash=fingerprint(run_keys, [case.slug for case in cases], options.epochs),
         )
         return Manifest(
             metadata=metadata,
@@ -110,6 +110,7 @@ class Production:
             baseline_key=next(iter(baseline), None),
             assertions=tuple(assertion.label for assertion in case.assertions),
             key=case_key(case, self.plan.inputs),
+            task_key=task_key(case, self.plan.inputs),
         )
 
 

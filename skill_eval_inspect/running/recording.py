@@ -5,7 +5,7 @@ from pathlib import Path
 
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.reports.performance import add_row
+from skill_eval_inspect.reports.performance import add_row, require_in_place
 from skill_eval_inspect.results import statistics
 from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.manifest import Manifest, Recorded
@@ -26,8 +26,9 @@ def read_recorded(suite: Suite, *, whole: bool) -> Recorded | None:
     return Recorded(score=suite.baseline_score) if whole and suite.baseline_score is not None else None
 
 
-def check_recordable(suite: Suite) -> None:
-    """Refuses, before any money is spent, a suite file that has no place for the record."""
+def check_recordable(config: Config, suite: Suite) -> None:
+    """Refuses, before any money is spent, files that have no place for the record."""
+    require_in_place(config.folder / "PERFORMANCE.md")
     if suite.source.is_file():
         _stamped(suite, date.today(), 0)
 

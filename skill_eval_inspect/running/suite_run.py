@@ -23,13 +23,24 @@ from skill_eval_inspect.suite.assertions import Claim
 from skill_eval_inspect.suite.config import Gates
 from skill_eval_inspect.suite.messages import counted, located
 
+_RESUME_KEEPS = {
+    "skill_hash": "the skill",
+    "suite_hash": "the suite, since it was last graded",
+    "executor_model": "the model (it was {})",
+    "analyzer_model": "the grader's model (it was {})",
+    "votes": "--votes (it was {})",
+    "runs_per_configuration": "--epochs (it was {})",
+    "arms": "the arms (they were {})",
+    "evals_run": "the cases (they were {})",
+}
+
 
 def run_plan(plan: Plan, ledger: Ledger, observer: Observer) -> Benchmark:
     """Refuses all that it can before the iteration's folder is made, and publishes even when interrupted."""
     options, workspace = plan.options, Workspace(plan.config.workspace)
     Prices(plan.config.pricing).check([plan.model, plan.grader_model], ledger.cap, observer.warn)
     if options.record:
-        check_recordable(plan.suite)
+        check_recordable(plan.config, plan.suite)
     for case in plan.runnable:
         if plan.config.artifact.mode == "files" and any(isinstance(assertion, Claim) for assertion in case.assertions):
             require_readers(fixture.to for fixture in case.fixtures)
@@ -104,23 +115,15 @@ def _resumed(workspace: Workspace, number: int | None, now: Manifest) -> Iterati
             f"{located(iteration.folder)} is archived, or was not started by skill-eval, so it cannot be resumed."
         )
     before = iteration.manifest().metadata
-    if before.inputs_hash != now.metadata.inputs_hash:
-        compared = {
-            "skill_hash": "the skill",
-            "suite_hash": "the suite",
-            "executor_model": "the model (it was {})",
-            "analyzer_model": "the grader's model (it was {})",
-            "runs_per_configuration": "--epochs (it was {})",
-            "arms": "the arms (they were {})",
-            "evals_run": "the cases (they were {})",
-        }
-        changed = [
-            what.format(was)
-            for name, what in compared.items()
-            if (was := getattr(before, name)) != getattr(now.metadata, name)
-        ]
+    changed = [
+        what.format(was)
+        for name, what in _RESUME_KEEPS.items()
+        if (was := getattr(before, name)) != getattr(now.metadata, name)
+    ]
+    if changed or before.inputs_hash != now.metadata.inputs_hash:
         raise InputError(
             f"Iteration {iteration.number} cannot be resumed, because its inputs changed: "
-            f"{', '.join(changed) or 'the config or flags'}. Restore them, or drop --resume to start anew."
+            f"{', '.join(changed) or 'the config, the flags or the name of a case'}. "
+            "Restore them, or drop --resume to start anew."
         )
     return iteration

@@ -122,3 +122,30 @@ def test_a_gate_flag_of_grade_is_not_kept(cli, skill):
 def test_recorded_runs_are_not_compared_across_deliveries(cli, skill):
     cli("validate", skill, "--record")
     assert "cannot compare" in cli("validate", skill, "--delivery", "discover", "--no-regression", code=2).err
+
+
+def test_resume_never_takes_verdicts_on_other_assertions_for_its_own(cli, skill):
+    cli("iterate", write_skill(skill, [case(contains("strict"))], NO_TOOLS))
+    cli("grade", write_skill(skill, [case(contains("work"))], NO_TOOLS))
+    assert cli("iterate", skill, "--resume", "--json").json["runs"][0]["result"]["pass_rate"] == 1
+    assert (
+        "the suite" in cli("iterate", write_skill(skill, [case(contains("strict"))], NO_TOOLS), "--resume", code=2).err
+    )
+
+
+def test_a_case_whose_fixtures_changed_is_not_graded_again(cli, skill):
+    cases = [case(contains("work"), files=["evals/a.txt"])]
+    cli("iterate", write_skill(skill, cases, NO_TOOLS, files={"evals/a.txt": "apple"}))
+    assert "no stored run" in cli("grade", write(skill, {"evals/a.txt": "pear"}), code=2).err
+
+
+def test_another_skills_runs_are_not_graded(cli, skill, tmp_path):
+    cli("iterate", skill, "--workspace", tmp_path / "both")
+    other = write_skill(tmp_path / "other", CASES, NO_TOOLS, files={"SKILL.md": skill_text(name="other")})
+    assert "the runs of signer" in cli("grade", other, "--workspace", tmp_path / "both", code=2).err
+
+
+def test_a_record_that_could_not_be_written_is_refused_before_any_call(cli, skill, model, tmp_path):
+    (skill / "PERFORMANCE.md").symlink_to(tmp_path / "elsewhere.md")
+    assert "PERFORMANCE.md" in cli("validate", skill, "--record", code=2).err
+    assert not model.calls
