@@ -43,6 +43,7 @@ class Script:
     def entries(self) -> list[Entry]:
         inputs, kit = self.plan.inputs, self.plan.kits[self.arm]
         return [
+            *(Entry(f"{WORKSPACE}/{path}", None, 0o755) for path in self.case.folders if path not in self.fixtures),
             *inputs.entries(self.fixtures, WORKSPACE),
             *inputs.entries(kit.files, SKILLS),
             *mock_files(self.case.mocks),
@@ -87,7 +88,7 @@ class Script:
         plan, case, site = self.plan, self.case, self.site
         told = {name: value for name, value in vars(self.assignment).items() if name not in ("skills", "others")}
         place = site.provider, site.image(self.arm), site.limits, site.file and site.file.read_bytes()
-        files = self.fixtures, plan.kits[self.arm].files, case.setup, case.mocks
+        files = self.fixtures, case.folders, plan.kits[self.arm].files, case.setup, case.mocks
         live = sorted(command_keys(case, plan.inputs).values()), self.named_paths
         models = plan.model, case.user and plan.grader_model
         return fingerprint(told, place, files, live, models, case.limits, PROMPTS.hash, version("skill-eval-inspect"))

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import shutil
+import stat
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from inspect_ai.util import SandboxEnvironment
 from skill_eval_inspect.sandboxes.archive import STAGED_AT, Entry
 from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, WORKSPACE
 from skill_eval_inspect.sandboxes.store import Store
-from skill_eval_inspect.sandboxes.workspace import Fetched, Listed, Listing, Output, Workspace
+from skill_eval_inspect.sandboxes.workspace import EMPTY, Fetched, Listed, Listing, Output, Workspace
 
 
 class HostWorkspace(Workspace):
@@ -38,6 +39,8 @@ class HostWorkspace(Workspace):
     async def listing(self, folder: str = ".", *, stop_processes: bool = False) -> Listing:
         top, found = self._on_host(folder), {}
         for parent, folders, names in os.walk(top):
+            if not (folders or names or Path(parent) == top):
+                found[Path(parent).relative_to(top).as_posix()] = Listed(stat.S_IFDIR, 0, EMPTY)
             closed = [n for n in folders if n in (".git", *self._closed) or Path(parent, n).is_symlink()]
             folders[:] = [name for name in folders if name not in closed]
             for path in (Path(parent, name) for name in [*names, *closed]):

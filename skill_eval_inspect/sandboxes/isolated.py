@@ -70,7 +70,7 @@ class IsolatedWorkspace(Workspace):
             return await to_thread.run_sync(_read_archive, archive, store)
 
     def _list(self, folder: str) -> str:
-        target = shlex.quote(self.absolute(folder))
+        target = shlex.quote(self.absolute(folder).removesuffix("/."))
         return f"[ -x {target} ] || chmod u+rx {target}; cd {target} && list {' '.join(self._closed)} || echo end"
 
     async def _unpack(self, entries: Sequence[Entry], before: str, after: str) -> str:

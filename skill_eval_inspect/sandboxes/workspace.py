@@ -13,12 +13,14 @@ from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, WORKSPACE
 from skill_eval_inspect.sandboxes.store import Store
 
+EMPTY = "empty"
+
 
 class Listed(NamedTuple):
     mode: int
     size: int
     stamp: str
-    """Changes whenever the file is written or replaced."""
+    """Changes whenever the file is written or replaced. It is EMPTY for an empty folder."""
 
 
 class Fetched(NamedTuple):
@@ -42,7 +44,7 @@ Listing = dict[str, Listed]
 
 
 class Workspace(ABC):
-    """Paths are relative to `root`. Listings show `.git` and each `closed` folder but nothing in them."""
+    """Paths are relative to `root`. Listings show empty folders, and `.git` and `closed` ones but nothing in them."""
 
     root = WORKSPACE
     skills = SKILLS

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Sequence
 
 from skill_eval_inspect.sandboxes.store import Store
-from skill_eval_inspect.sandboxes.workspace import Fetched, Listing, Workspace
+from skill_eval_inspect.sandboxes.workspace import EMPTY, Fetched, Listing, Workspace
 from skill_eval_inspect.scoring.snapshot import (
     DEPENDENCY_FOLDERS,
     TREE,
@@ -58,11 +58,13 @@ class Watch:
         await self._advance(await self._workspace.listing(stop_processes=True))
         changes: dict[str, File | None] = {path: None for path in before if path not in self._tree}
         changes |= {path: file for path, file in self._tree.items() if file is not before.get(path)}
-        folders = (path for path, listed in self._listing.items() if stat.S_ISDIR(listed.mode))
+        folders = {path for path, listed in self._listing.items() if stat.S_ISDIR(listed.mode)}
+        empty = {path for path in folders if self._listing[path].stamp == EMPTY}
         return Snapshot(
             start=self._store.add(TREE.dump_json(dict(sorted(before.items())))),
             changes=changes,
-            closed=tuple(sorted(path for path in folders if path.rpartition("/")[2] != ".git")),
+            closed=tuple(sorted(path for path in folders - empty if path.rpartition("/")[2] != ".git")),
+            empty_folders=tuple(sorted(empty)),
             named=self._named,
             repositories=tuple([await self._describe(path) for path in self._repositories()]),
         )

@@ -138,6 +138,7 @@ class Grader:
         lists = {
             "files that the agent created, changed or deleted": [f"{how}: {path}" for path, how in run.changes.items()],
             "names in the answer that are not files in the workspace": absent,
+            "empty folders": list(snapshot.empty_folders),
             "dependency folders, not looked into": list(snapshot.closed),
             "files that you have not been shown in full": [f"{p} ({why})" for p, why in self._exhibits.unseen.items()],
         }

@@ -52,6 +52,7 @@ class Snapshot(Frozen):
     """None marks a deleted file."""
     closed: tuple[str, ...] = ()
     """Dependency folders that were there but were not looked into."""
+    empty_folders: tuple[str, ...] = ()
     named: tuple[str, ...] = ()
     """Globs inside dependency folders that were kept because a check names them."""
     repositories: tuple[Repository, ...] = ()
@@ -73,6 +74,10 @@ class Remains:
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
         return self.snapshot.tool_calls
+
+    @property
+    def empty_folders(self) -> tuple[str, ...]:
+        return self.snapshot.empty_folders
 
     @property
     def before(self) -> Tree:

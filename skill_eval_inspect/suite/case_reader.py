@@ -45,6 +45,7 @@ class Draft:
             id=id,
             place=self.node.where,
             fixtures=merged(self.files, self.node),
+            folders=tuple(folder for entry in self.files for folder in entry.folders),
             setup=tuple(self.setup),
             assertions=tuple(self.assertions),
             blocked=" ".join(self.obstacles) or None,

@@ -40,6 +40,8 @@ class Case(Frozen):
     baseline_prompt: str | None = None
     expected_output: str | None = None
     fixtures: tuple[Fixture, ...] = ()
+    folders: tuple[str, ...] = ()
+    """The empty ones among the fixtures, which a git repository, for one, cannot do without."""
     setup: tuple[str, ...] = ()
     """Shell commands, run in order in the workspace before the agent starts."""
     assertions: tuple[SerializeAsAny[Assertion], ...] = ()

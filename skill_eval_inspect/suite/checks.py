@@ -11,7 +11,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from skill_eval_inspect.suite.assertions import Check, Command, Fixture
 from skill_eval_inspect.suite.finished import FinishedRun
-from skill_eval_inspect.suite.globs import matching, workspace_path
+from skill_eval_inspect.suite.globs import is_glob, matching, workspace_path
 from skill_eval_inspect.suite.messages import listing, quoted, times
 from skill_eval_inspect.suite.observation import Finding, Observation, Undecided
 from skill_eval_inspect.suite.patterns import Pattern, find
@@ -53,6 +53,9 @@ class FileExists(Observation):
 
     def observe(self, run: FinishedRun) -> Finding:
         found = matching(self.path, _created(run) if self.created else run.paths)
+        if not (found or self.created or is_glob(self.path)):
+            inside = (f"{folder}/." for folder in run.empty_folders)
+            found = [path.removesuffix(".") for path in matching(self.path, inside)]
         return bool(found), listing(found) or f"{'no new file' if self.created else 'nothing'} matches {self.path}"
 
 
@@ -96,7 +99,7 @@ class ContentCheck(Observation):
 
     def examine_file(self, run: FinishedRun, path: str) -> Finding:
         if (content := run.read(path)) is None:
-            raise Undecided(f"{path} is a link, or too large to read")
+            raise Undecided(f"{path} is a link, is too large, or could not be copied out")
         return self.examine(content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
 
     def observe(self, run: FinishedRun) -> Finding:

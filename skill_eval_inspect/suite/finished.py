@@ -46,6 +46,9 @@ class FinishedRun(Protocol):
         """Every file that is there at the end, sorted."""
 
     @property
+    def empty_folders(self) -> Sequence[str]: ...
+
+    @property
     def changes(self) -> dict[str, Change]:
         """How the workspace differs from what the agent was given."""
 

@@ -35,6 +35,8 @@ class Listed(NamedTuple):
     size: int
     swept: bool
     """Found through a folder or a glob, and not by name."""
+    folders: tuple[str, ...] = ()
+    """Where its empty folders go."""
 
 
 class FixtureFinder:
@@ -113,12 +115,13 @@ class FixtureFinder:
                 into = to is not None and (to == "." or to.endswith("/"))
                 return self._named(node, source, posixpath.join(landing, Path(path).name) if into else landing)
             if (exact or pattern) and os.path.isdir(source):  # noqa: PTH112
-                found = self._swept(node, source, pattern, boundary)
+                found, empty = self._swept(node, source, pattern, boundary)
                 if found or exact:
                     files = (
                         Fixture(source=Path(f.real), to=posixpath.normpath(f"{landing}/{f.relative}")) for f in found
                     )
-                    return Listed(tuple(files), sum(file.size for file in found), swept=True)
+                    folders = tuple(posixpath.normpath(f"{landing}/{folder}") for folder in empty)
+                    return Listed(tuple(files), sum(file.size for file in found), swept=True, folders=folders)
         if escapes:
             raise self._escape(node, path)
         raise self.missing(node)
@@ -138,7 +141,7 @@ class FixtureFinder:
             raise Unrunnable(node.say(f"{quoted(node.value)} cannot be read. Check its permissions."))
         return Listed((Fixture(source=source, to=posixpath.normpath(to)),), source.stat().st_size, swept=False)
 
-    def _swept(self, node: Node, folder: Path, pattern: str, boundary: Path) -> list[Found]:
+    def _swept(self, node: Node, folder: Path, pattern: str, boundary: Path) -> tuple[list[Found], list[str]]:
         def private(relative: str, path: str) -> bool:
             covered = self.privacy.covers(path)
             if covered and is_env_file(posixpath.basename(relative)) and self.privacy.in_suite_folder(path):
@@ -146,7 +149,8 @@ class FixtureFinder:
             return covered
 
         depth = pattern.count("/") + 1 if pattern and "**" not in pattern else bounds.NESTING
-        found = list(walk(folder, boundary, private, depth))
+        empty: list[str] = []
+        found = list(walk(folder, boundary, private, depth, empty.append))
         if pattern:
             wanted = set(matching(pattern, (file.relative for file in found)))
             found = [file for file in found if file.relative in wanted]
@@ -155,7 +159,7 @@ class FixtureFinder:
         for file in found:
             if not is_within(file.real, boundary):
                 raise self._escape(node, posixpath.join(located(folder), file.relative))
-        return found
+        return found, [] if pattern else empty
 
     def _escape(self, node: Node, path: str) -> InputError:
         top = located(self._config.repository)

@@ -30,12 +30,16 @@ def is_within(path: str, folder: Path | str) -> bool:
 
 
 def walk(
-    folder: Path, boundary: Path, skip: Callable[[str, str], bool], depth: int = bounds.NESTING
+    folder: Path,
+    boundary: Path,
+    skip: Callable[[str, str], bool],
+    depth: int = bounds.NESTING,
+    on_empty: Callable[[str], object] = lambda _: None,
 ) -> Iterator[Found]:
     """Regular files in name order, less caches and virtual environments.
 
     `skip` is asked about each file and folder, by relative and real path. A link that leaves `boundary` is listed
-    and not followed, so that the caller can refuse it if it is wanted.
+    and not followed, so that the caller can refuse it if it is wanted. `on_empty` is told of each empty folder.
     """
 
     def below(here: str, prefix: str, parents: tuple[str, ...]) -> Iterator[Found]:
@@ -43,6 +47,8 @@ def walk(
             entries = sorted(os.scandir(here), key=lambda entry: entry.name)
         except OSError as error:
             raise InputError(f"{located(Path(here))}: cannot be listed: {error.strerror}.") from None
+        if not entries:
+            on_empty(prefix)
         for entry in entries:
             relative = prefix + entry.name
             target = os.path.realpath(entry.path) if entry.is_symlink() else entry.path

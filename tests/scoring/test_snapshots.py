@@ -115,3 +115,19 @@ def test_a_server_that_setup_started_is_there_for_command_checks(cli, model, mak
     skill = make_skill(case(command("pgrep -fx 'sleep 99'"), command("pgrep -fx 'sleep 98'"), setup=["sleep 99 &"]))
     cli("iterate", skill)
     assert verdicts_of(skill) == [True, False]
+
+
+def test_empty_folders_go_in_and_are_seen_on_the_way_out(cli, model, make_skill):
+    model.agent = steps(bash("mkdir -p out/logs"))
+    exists = [{"type": "file_exists", "path": path} for path in ("out/logs", "out/", "out/*", "out/other")]
+    skill = make_skill(case(command("test -d a/empty"), *exists, files=EVERYTHING), files={"evals/files/x": ""})
+    (skill / "evals/files/a/empty").mkdir(parents=True)
+    cli("iterate", skill)
+    assert (verdicts_of(skill), snapshot(skill)["closed"]) == ([True, True, True, False, False], [])
+
+
+def test_what_the_agent_made_unreadable_is_still_graded(cli, model, make_skill):
+    model.agent = steps(bash("echo secret > key.pem; chmod 000 key.pem /workspace"))
+    skill = make_skill(case(contains("secret", path="key.pem")))
+    cli("iterate", skill)
+    assert verdicts_of(skill) == [True]

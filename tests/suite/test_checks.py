@@ -16,6 +16,7 @@ class Run:
     files: dict = field(default_factory=dict)
     changes: dict = field(default_factory=dict)
     tool_calls: tuple = ()
+    empty_folders: tuple = ()
 
     @property
     def paths(self):

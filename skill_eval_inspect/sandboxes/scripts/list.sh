@@ -1,10 +1,12 @@
-# Prints a record for each file under the current folder, and for each folder named in the arguments, which it
-# does not enter. No path holds "//", so that ends a record whatever the names are.
+# Prints a record for each file and empty folder under the current one, and for each folder named in the arguments,
+# which it does not enter. No path holds "//", so that ends a record whatever the names are.
 list() {
   _names=
   for _name; do _names="$_names -o -name $_name"; done
   find . -mindepth 1 -type d \( -name .git $_names \) -prune -exec stat -c '%f|0||%n//' {} + \
     -o -type d ! -perm -500 -exec chmod u+rx {} \; \
+    -o -type d -empty -exec stat -c '%f|0|empty|%n//' {} + \
+    -o -type f ! -perm -400 -exec chmod u+r {} \; -exec false \; \
     -o ! -type d -exec stat -c '%f|%s|%i %y %z|%n//' {} + 2>/dev/null
   echo end
 }
