@@ -1,12 +1,13 @@
 """Tells suites, trigger queries and results apart, and finds the first two in a skill's folder."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.suite import dialects
-from skill_eval_inspect.suite.documents import SUFFIXES, read_document, snake_case
+from skill_eval_inspect.suite.documents import SUFFIXES, read_document, read_text, snake_case
 
 EVALS = "evals"
 CASE_FILES = ("case.yaml", "prompt.md")
@@ -14,6 +15,20 @@ CASE_FILES = ("case.yaml", "prompt.md")
 SIDECAR = ".baseline.json"
 _NO_CASES_INSIDE = ("files", "fixtures", "results", "workspace", "mocks", "node_modules")
 _CASE_FOLDER_DEPTH = 3
+_RESULT_MARKS = {
+    r"iteration-\d+": (
+        *("iteration.json", "iteration.zip", "benchmark.json", "*/eval_metadata.json", "*/*/grading.json"),
+        *("*/with_skill", "*/new_skill", "*/without_skill", "*/old_skill"),
+    ),
+    r"archived-iterations": ("iteration-*", "index.json"),
+    r"(?:trigger|tune|draft)-\d+": ("trigger.json", "tune.json", "logs/**/*.eval"),
+    r".+-workspace": ("iteration-*/*/eval_metadata.json", "iteration-*/benchmark.json"),
+}
+"""The name of a folder of results -> files that tell it from a namesake."""
+_RESULT_NAME = re.compile("|".join(f"({name})" for name in _RESULT_MARKS))
+_VERDICTS = {"assertions", "expectations", "assert", "should_trigger", "should_fire", "should_activate"}
+_EVAL_LISTS = {"evals", "eval_cases", "eval_queries", "trigger_tests", "trigger_evals", "trigger_queries"}
+_ANSWERS = {*dialects.ASSERTIONS, *dialects.EXPECTED, *dialects.NEGATIVE_ASSERTIONS, *dialects.REQUIRED_TEXTS}
 
 Kind = Literal["cases", "case", "triggers", "results", "other"]
 
@@ -81,6 +96,54 @@ def suite_parts(folder: Path) -> list[Path]:
 
 def trigger_parts(folder: Path) -> list[Path]:
     return [file for file, kind in documents_in(folder).items() if kind == "triggers"]
+
+
+def is_results(folder: str) -> bool:
+    """Whether a folder was written by a run, ours or skill-creator's."""
+    if not (named := _RESULT_NAME.fullmatch(folder.rpartition(os.sep)[2])):
+        return False
+    marks = next(marks for marks, name in zip(_RESULT_MARKS.values(), named.groups(), strict=True) if name)
+    return os.path.isdir(folder) and any(any(Path(folder).glob(mark)) for mark in marks)  # noqa: PTH112
+
+
+def top_level_suites(skill: Path) -> list[Path]:
+    """The suites and trigger queries beside a SKILL.md. But for `evals.json`, a file that it names is its data."""
+    files = [file for file in children(skill) if file.suffix.lower() in SUFFIXES]
+    body = _text(entry) if files and (entry := skill_file_in(skill)) else ""
+    return [file for file in files if file.stem == EVALS or (file.name not in body and _is_plainly_a_suite(file))]
+
+
+def _is_plainly_a_suite(file: Path) -> bool:
+    """Stricter than `kind_of`, to which any list of `tests` or of `input`s is one."""
+    text = re.sub(r"[-_ \"']", "", _text(file).lower())
+
+    def has(*keys: str) -> bool:
+        return any(f"{key.replace('_', '')}:" in text for key in keys)
+
+    # Most data is ruled out without being parsed.
+    if not has(*_VERDICTS, *_EVAL_LISTS) and not (has("prompt") and has(*_ANSWERS)):
+        return False
+    try:
+        value = read_document(file).value
+    except InputError:
+        return has(*dialects.PROMPT) and has(*_VERDICTS)
+    if kind_of(value) == "other":
+        return False
+    keys = keys_of(value)
+    lists = value.values() if isinstance(value, dict) else [value]
+    entries = [keys, *(keys_of(item) for items in lists if isinstance(items, list) for item in items)]
+    return {"should_trigger", "should_not_trigger"} <= keys or any(
+        entry & {*dialects.PROMPT}
+        and (entry & _VERDICTS or keys & _EVAL_LISTS or ("prompt" in entry and entry & _ANSWERS))
+        for entry in entries
+    )
+
+
+def _text(file: Path) -> str:
+    try:
+        return read_text(file)
+    except InputError:
+        return ""
 
 
 def find_suite(skill: Path) -> Path | None:

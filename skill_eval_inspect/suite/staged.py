@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from skill_eval_inspect.errors import InputError
@@ -15,7 +16,7 @@ from skill_eval_inspect.suite.config import Config
 from skill_eval_inspect.suite.globs import matching
 from skill_eval_inspect.suite.messages import located
 from skill_eval_inspect.suite.notes import Notes
-from skill_eval_inspect.suite.privacy import Privacy
+from skill_eval_inspect.suite.privacy import Privacy, skill_name_in
 from skill_eval_inspect.suite.skill import Skill, Subject
 from skill_eval_inspect.suite.suite_reader import read_suite
 from skill_eval_inspect.suite.walking import is_within, real, walk
@@ -35,6 +36,8 @@ def staged_files(config: Config, skill: Skill, suite: Suite | None = None) -> tu
     # An old version of the skill is checked out elsewhere, and is held to its own folder.
     boundary = config.repository if folder.is_relative_to(config.repository) else folder
     theirs = {str(path) for path in _suite_files(skill, suite)}
+    # An old version or a companion may keep a suite where the current skill has none.
+    theirs |= {str(real(path)) for path in layout.top_level_suites(folder)}
     excluded = [glob.lstrip("/") if "/" in glob.rstrip("/") else f"**/{glob}" for glob in config.exclude]
     excluded = [glob.rstrip("/") for glob in excluded]
     # A skill that is itself somebody's fixture or result is still whole.
@@ -47,6 +50,8 @@ def staged_files(config: Config, skill: Skill, suite: Suite | None = None) -> tu
         if name == layout.EVALS and (not parent or layout.skill_file_in(folder / parent)):
             return True
         if _NEVER_STAGED.fullmatch(name) or relative == f"{skill.name}-workspace" or path in theirs:
+            return True
+        if layout.is_results(path):
             return True
         if not enclosed and (privacy.covers(path) or is_within(path, folder / layout.EVALS)):
             return True
@@ -80,15 +85,33 @@ def private_paths(config: Config, suite: Suite | None = None) -> Callable[[Path]
 
 
 def skill_paths(config: Config, subject: Subject, suite: Suite | None = None) -> Callable[[Path], bool]:
-    """True for the files of any skill or companion, and for any copy of one's SKILL.md."""
+    """True for the files of any skill or companion, for any copy of one's SKILL.md, and for a namesake's files."""
     suite, skills = _suite(config, suite), (*subject.skills, *subject.companions)
-    own = {str(file.source) for skill in skills for file in staged_files(config, skill, suite)}
+    files = [file for skill in skills for file in staged_files(config, skill, suite)]
+    own, places = {str(file.source) for file in files}, {file.to for file in files}
+    names, folders = {skill.name for skill in skills}, {str(real(skill.folder)) for skill in skills}
     texts = {skill.file.read_bytes() for skill in skills}
     sizes = {len(text) for text in texts}
 
+    @cache
+    def copy_around(folder: str) -> str | None:
+        if not folder or folder in folders:
+            return None
+        return folder if skill_name_in(folder) in names else copy_around(folder.rpartition(os.sep)[0])
+
+    def in_a_copy(path: str) -> bool:
+        if not (copy := copy_around(path.rpartition(os.sep)[0])):
+            return False
+        # One that holds the skill under test is a whole project, which the baseline needs the rest of.
+        relative = path[len(copy) + 1 :].replace(os.sep, "/")
+        return not is_within(str(config.folder), copy) or relative in places or relative.startswith(_SKILL_FOLDERS)
+
     def is_the_skills(path: Path) -> bool:
+        resolved = os.path.realpath(path)
         try:
-            return os.path.realpath(path) in own or (path.stat().st_size in sizes and path.read_bytes() in texts)
+            return (
+                resolved in own or in_a_copy(resolved) or (path.stat().st_size in sizes and path.read_bytes() in texts)
+            )
         except OSError:
             return False
 

@@ -142,3 +142,13 @@ def test_the_old_arm_has_its_own_companions_and_its_own_version_of_a_fixture_fro
     cli("run", skill, "--against", "HEAD")
     seen = [re.findall(r"(?:old|new) (?:form|help)", request.system + request.text) for request in model.requests]
     assert sorted(seen) == [["new help", "new form"], ["old help", "old form"]]
+
+
+def test_the_baseline_gets_nothing_of_a_second_installed_copy(cli, model, make_skill, tmp_path):
+    skill = make_skill(case(files=[{"from": "../project", "to": "."}]), config=NO_TOOLS)
+    copy = {"SKILL.md": skill_text("An okapi rule."), "references/r.md": "quagga"}
+    write(tmp_path / "project", {"data.txt": "ordinary"} | {f".agents/skills/s/{n}": text for n, text in copy.items()})
+    git(tmp_path, "init")
+    cli("run", skill)
+    seen = [[word for word in ("ordinary", "okapi", "quagga") if word in request.raw] for request in model.requests]
+    assert sorted(seen) == [["ordinary"], ["ordinary", "okapi", "quagga"]]
