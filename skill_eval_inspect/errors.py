@@ -2,6 +2,7 @@
 
 SkillEvalError
 ├── InputError          what the user wrote or asked for cannot be used
+│   ├── NewSkillError      the revision to compare with does not have the skill
 │   └── NotInvocableError  the skill opts out of being loaded by a model, so it has no triggering
 ├── PrerequisiteError   Docker, credentials or an extra is missing
 ├── SandboxError        the sandbox failed, through no fault of the agent
@@ -17,6 +18,10 @@ class SkillEvalError(Exception):
 
 
 class InputError(SkillEvalError):
+    pass
+
+
+class NewSkillError(InputError):
     pass
 
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from skill_eval_inspect.cli.display import show, show_batch
 from skill_eval_inspect.cli.flags import ModelFlags
-from skill_eval_inspect.errors import InputError, NotInvocableError, SkillEvalError
+from skill_eval_inspect.errors import InputError, NewSkillError, NotInvocableError, SkillEvalError
 from skill_eval_inspect.reports.progress import Progress
 from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.options import Options
@@ -77,7 +77,8 @@ def for_each(
         except SkillEvalError as error:
             if alone:
                 raise
-            rows[name] = f"error: {error}"
+            is_new = isinstance(error, NewSkillError) and not _has_minimum(config, options)
+            rows[name] = "skipped: new, so it has nothing to regress from" if is_new else f"error: {error}"
             continue
         if not flags.json:
             show(result, config)
@@ -89,6 +90,12 @@ def for_each(
         show_batch(rows, sys.stderr if flags.json else sys.stdout)
     failed = any(isinstance(row, str) and row.startswith("error") for row in rows.values())
     return (3 if results else 2) if failed else max((result.exit_code for result in results), default=0)
+
+
+def _has_minimum(config: Config, options: Options) -> bool:
+    """Whether skipping the skill would let it past a gate. The config's gates are not for `iterate`."""
+    gates = options.gates_over(config.gates if options.tier == "large" else Gates())
+    return gates.min_pass_rate is not None or gates.min_lift is not None
 
 
 def _configs(folders: Sequence[Path], flags: ModelFlags) -> list[Config]:

@@ -25,12 +25,14 @@ def report(
     from skill_eval_inspect.reports.rebuild import rebuild
     from skill_eval_inspect.reports.terminal import show_benchmark
     from skill_eval_inspect.results.locating import locate_all
+    from skill_eval_inspect.suite.discovery import skill_folders
 
     found = locate_all(paths, workspace, iteration)
     benchmarks = [rebuild(location) for location in found]
     if json:
         documents = [benchmark.model_dump(mode="json") for benchmark in benchmarks]
-        print(dumps(documents if documents[1:] else documents[0], indent=2))
+        alone = len(paths) <= 1 and skill_folders(paths) == list(paths or [Path()])
+        print(dumps(documents[0] if alone else documents, indent=2))
     else:
         for benchmark, location in zip(benchmarks, found, strict=True):
             show_benchmark(benchmark, location.folder)

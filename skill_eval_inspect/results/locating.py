@@ -11,6 +11,7 @@ from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.workspace import ARCHIVE, Workspace
 from skill_eval_inspect.suite.discovery import skill_folders, workspace_of
 from skill_eval_inspect.suite.loading import load_config
+from skill_eval_inspect.suite.walking import real
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,20 @@ def locate(path: Path, workspace: Path | None, number: int | None) -> Location:
     folder = path.resolve().parent if path.is_file() and path.suffix != ".md" else path.resolve()
     if folder.name == "logs" and Iteration(folder.parent).ours:
         folder = folder.parent
-    if Iteration(folder).number is not None:
+    own = Iteration(folder).number
+    if number not in (None, own) and (own is not None or _holds_runs(folder)):
+        raise InputError(f"{path} is not iteration {number}. Drop --iter, or give the skill's folder.")
+    if own is not None:
         return Location(folder, Workspace(folder.parents[folder.parent.name == ARCHIVE]))
     if _holds_runs(folder):
         return Location(folder)
     found = Workspace(folder if Workspace(folder).numbers() else load_config(path, workspace=workspace).workspace)
+    if (
+        workspace
+        and not found.numbers()
+        and (among_others := Workspace(workspace.resolve() / real(path).name)).numbers()
+    ):
+        found = among_others
     return Location(archive.visible_folder(found, found.find(number)), found)
 
 

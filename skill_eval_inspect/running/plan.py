@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -14,7 +14,7 @@ from skill_eval_inspect.running.inputs import Inputs
 from skill_eval_inspect.running.models import choose_models
 from skill_eval_inspect.running.old_skill import old_subject
 from skill_eval_inspect.running.options import Options
-from skill_eval_inspect.scoring.snapshot import Tree
+from skill_eval_inspect.scoring.snapshot import File, Tree
 from skill_eval_inspect.suite.assertions import Command, Fixture
 from skill_eval_inspect.suite.cases import Case, CaseId, Suite
 from skill_eval_inspect.suite.config import AgentName, Config, Delivery, ToolName
@@ -30,15 +30,32 @@ class Kit:
     skills: tuple[Skill, ...]
     others: tuple[Skill, ...]
     files: Tree
+    paths: dict[Path, str] = field(default_factory=dict)
+    """Where in `files` each host file is."""
 
     @classmethod
     def of(cls, config: Config, subject: Subject, suite: Suite | None, inputs: Inputs) -> "Kit":
         files: Tree = {}
+        paths: dict[Path, str] = {}
         for skill in (*subject.skills, *subject.companions):
-            files |= inputs.tree(staged_files(config, skill, suite), f"{skill.name}/")
+            staged = staged_files(config, skill, suite)
+            files |= inputs.tree(staged, f"{skill.name}/")
+            for file in staged:
+                # A file's own place wins over that of a link to it.
+                if file.source not in paths or file.source == skill.folder / file.to:
+                    paths[file.source] = f"{skill.name}/{'SKILL.md' if file.to == skill.file.name else file.to}"
             # Agents look for this name, whatever the author calls the file.
             files[f"{skill.name}/SKILL.md"] = files.pop(f"{skill.name}/{skill.file.name}")
-        return cls(subject.skills, subject.companions, files)
+        return cls(subject.skills, subject.companions, files, paths)
+
+    def version_of(self, path: str, current: "Kit") -> File | None:
+        """This kit's version of a file of the `current` one, whose skill may have had another name."""
+        name, _, rest = path.partition("/")
+        for ours, theirs in ((self.skills, current.skills), (self.others, current.others)):
+            before, now = {skill.name for skill in ours}, {skill.name for skill in theirs}
+            if now - before == {name} and len(before - now) == 1:
+                return self.files.get(f"{(before - now).pop()}/{rest}")
+        return self.files.get(path)
 
 
 @dataclass(frozen=True)
@@ -87,12 +104,16 @@ class Plan(Setting):
         """Where a fixture is one of the skill's own files, a baseline gets its own version of it, or nothing."""
         sources = {fixture.source for case in self.cases for fixture in case.fixtures}
         the_skills = set(filter(self.is_skill_file, sources)) if len(self.kits) > 1 else set()
-        names = {file.digest: name for name, file in self.kits["with_skill"].files.items()}
+        current = self.kits["with_skill"]
+        # A copy of a SKILL.md lies elsewhere, and is known only by its content.
+        copies = {file.digest: name for name, file in current.files.items()}
         trees = {}
         for case, (arm, kit) in product(self.cases, self.kits.items()):
             tree = trees[case.id, arm] = self.inputs.tree(case.fixtures)
-            for path in {f.to for f in case.fixtures if arm != "with_skill" and f.source in the_skills}:
-                if own := kit.files.get(names.get(tree.pop(path).digest, "")):
+            theirs = {f.to: f.source for f in case.fixtures if arm != "with_skill" and f.source in the_skills}
+            for path, source in theirs.items():
+                digest = tree.pop(path).digest
+                if own := kit.version_of(current.paths.get(source) or copies.get(digest, ""), current):
                     tree[path] = own
         return {key: dict(sorted(tree.items())) for key, tree in trees.items()}
 

@@ -3,13 +3,19 @@
 import os
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from skill_eval_inspect.errors import InputError, PrerequisiteError
 from skill_eval_inspect.suite import layout
+from skill_eval_inspect.suite.assertions import Command
+from skill_eval_inspect.suite.cases import Case
+from skill_eval_inspect.suite.checks import FileEquals
 from skill_eval_inspect.suite.config import CONFIG_FILE, Config
 from skill_eval_inspect.suite.messages import located, printable, quoted
-from skill_eval_inspect.suite.walking import real
+from skill_eval_inspect.suite.notes import Notes
+from skill_eval_inspect.suite.suite_reader import read_suite
+from skill_eval_inspect.suite.walking import is_within, real, walk
 
 
 def skill_folders(paths: Sequence[Path]) -> list[Path]:
@@ -27,13 +33,22 @@ def skill_folders(paths: Sequence[Path]) -> list[Path]:
 
 def workspace_of(folder: Path, folders: Sequence[Path], given: Path | None) -> Path | None:
     """Several skills under one `--workspace` each get a folder in it."""
-    return given / real(folder).name if given and len(folders) > 1 else given
+    if not given or len(folders) == 1:
+        return given
+    name = real(folder).name
+    # Some file systems ignore case.
+    if twins := [other for other in folders if other != folder and real(other).name.lower() == name.lower()]:
+        raise InputError(
+            f"--workspace: {located(folder)} and {located(twins[0])} would share {located(given / name)}. "
+            "Give each a command and a workspace of its own, or drop --workspace."
+        )
+    return given / name
 
 
 def changed_since(ref: str, configs: Sequence[Config]) -> list[Config]:
-    """The skills whose folder, suite, config or companions differ from the merge base with `ref`.
+    """The skills whose folder, suite, config, companions, link targets or fixtures changed since `ref`.
 
-    Uncommitted and untracked files count; results do not.
+    Changes are counted from the merge base. Uncommitted and untracked files count; results do not.
     """
     changes = {top: _changed_files(ref, top) for top in dict.fromkeys(config.repository for config in configs)}
 
@@ -41,12 +56,59 @@ def changed_since(ref: str, configs: Sequence[Config]) -> list[Config]:
         parts = (config.folder, config.suite, config.triggers, config.source, config.sandbox.dockerfile)
         watched = [path for path in (*parts, *config.companions) if path]
         results = () if config.folder.is_relative_to(config.workspace) else (config.workspace,)
-        return any(
-            any(map(file.is_relative_to, watched)) and not any(map(file.is_relative_to, results))
-            for file in changes[config.repository]
-        )
+        files = [file for file in changes[config.repository] if not any(map(file.is_relative_to, results))]
+        if not files or any(file.is_relative_to(path) for file in files for path in watched):
+            return bool(files)
+        cases = _cases(config)
+        fixtures = _fixture_sources(cases)
+        used = {*fixtures, *_link_targets(watched, config.repository, results)}
+        homes = {source.parent for source in fixtures}
+
+        def matters(file: Path) -> bool:
+            if not os.path.lexists(file):
+                # Today's suite cannot list a deleted fixture: it lay beside the others, or a case now misses it.
+                if file.parent in homes or any(file.name in (case.blocked or "") for case in cases):
+                    return True
+            elif file.is_symlink() and any(path.is_relative_to(real(file)) for path in used):
+                return True
+            return not used.isdisjoint((file, *file.parents))
+
+        return any(map(matters, files))
 
     return [config for config in configs if has_changed(config)]
+
+
+def _cases(config: Config) -> Sequence[Case]:
+    # A fault in a suite that nobody touched is not this change's.
+    with suppress(InputError):
+        return read_suite(config, Notes()).cases if config.suite else ()
+    return ()
+
+
+def _fixture_sources(cases: Sequence[Case]) -> set[Path]:
+    fixtures = [fixture for case in cases for fixture in case.fixtures]
+    for check in (check for case in cases for check in case.assertions):
+        if isinstance(check, Command):
+            fixtures += check.files
+        elif isinstance(check, FileEquals) and check.expected_file:
+            fixtures.append(check.expected_file)
+    return {fixture.source for fixture in fixtures}
+
+
+def _link_targets(paths: Sequence[Path], repository: Path, results: Sequence[Path]) -> set[Path]:
+    """Where the paths and all that is in them really lie, even if nothing is there any more."""
+    targets = set(map(real, paths))
+
+    def note(relative: str, target: str) -> bool:
+        if Path(relative).name in (".git", "node_modules") or any(is_within(target, path) for path in results):
+            return True
+        targets.add(Path(target))
+        return False
+
+    for folder in filter(Path.is_dir, paths):
+        with suppress(InputError):
+            list(walk(folder, repository, note))
+    return {target for target in targets if target.is_relative_to(repository)}
 
 
 def _is_skill(path: Path) -> bool:

@@ -42,3 +42,26 @@ def test_a_broken_suite_in_one_stops_all_before_any_call(cli, model, skills):
     write(skills, {"beta/evals/evals.json": "{"})
     assert "beta/evals/evals.json" in cli("iterate", skills, code=2).err
     assert not model.requests
+
+
+def test_two_folders_of_one_name_cannot_share_a_workspace(cli, model, skills, tmp_path):
+    twin = write_skill(tmp_path / "team/alpha", [case()], NO_TOOLS)
+    assert "would share" in cli("iterate", skills / "alpha", twin, "--workspace", "all", code=2).err
+    assert not model.requests
+
+
+def test_report_finds_one_skill_in_the_workspace_of_several(cli, skills):
+    ran = cli("iterate", skills, "--json", "--workspace", "all").json
+    assert cli("report", skills / "beta", "--json", "--workspace", "all").json == ran[1]
+
+
+def test_report_of_a_parent_is_a_list_even_of_one(cli, skills):
+    ran = cli("iterate", skills / "alpha", "--json").json
+    assert cli("report", skills, "--json").json == [ran]
+
+
+def test_report_refuses_an_iter_that_the_path_contradicts(cli, skills):
+    cli("iterate", skills / "alpha")
+    first = skills / "alpha/evals/workspace/iteration-1"
+    cli("report", first, "--iter", 1)
+    assert "is not iteration 7" in cli("report", first, "--iter", 7, code=2).err

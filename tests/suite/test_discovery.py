@@ -1,3 +1,4 @@
+import json
 import subprocess
 from pathlib import Path
 
@@ -60,3 +61,20 @@ def test_changes_are_counted_from_the_merge_base(branch):
 def test_a_bad_ref_is_bad_input(branch, ref):
     with pytest.raises(InputError, match=f'--changed "{ref}"'):
         changed(ref)
+
+
+@pytest.mark.parametrize("delete", [False, True])
+@pytest.mark.parametrize("name", ["style.md", "guides/a.md", "named.txt", "data/a.txt", "unused.md"])
+def test_link_targets_and_fixtures_elsewhere_count(branch, name, delete):
+    names = ["style.md", "guides/a.md", "named.txt", "data/a.txt", "data/b.txt", "unused.md"]
+    cases = [{"prompt": "Go.", "files": [path], "assertions": ["Good."]} for path in ("lib/named.txt", "lib/data")]
+    branch.write({f"../lib/{file}": file for file in names} | {"evals/evals.json": json.dumps({"evals": cases})})
+    for link in ("style.md", "guides"):
+        Path("notes", link).symlink_to(f"../lib/{link}")
+    commit()
+    file = Path("lib", name)
+    if delete and name != "unused.md":
+        file.unlink()
+    else:
+        file.write_text("Changed.")
+    assert changed("HEAD") == ["notes"] * (name != "unused.md")
