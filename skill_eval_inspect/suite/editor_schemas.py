@@ -16,7 +16,7 @@ from skill_eval_inspect.suite.config import Settings
 
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _TEXT = {"type": "string"}
-_FOUND_BY_LOADING = ("fixtures", "not_set_up", "blocked", "place")
+_FOUND_BY_LOADING = ("fixtures", "folders", "not_set_up", "blocked", "place")
 
 
 def config_schema() -> dict[str, Any]:
