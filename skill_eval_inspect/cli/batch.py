@@ -16,8 +16,9 @@ from skill_eval_inspect.errors import InputError, NewSkillError, NotInvocableErr
 from skill_eval_inspect.reports.progress import Progress
 from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.options import Options
+from skill_eval_inspect.suite.changes import changed_since
 from skill_eval_inspect.suite.config import Config, Gates
-from skill_eval_inspect.suite.discovery import changed_since, skill_folders, workspace_of
+from skill_eval_inspect.suite.discovery import skill_folders, workspace_of
 from skill_eval_inspect.suite.loading import load_config, load_subject, load_suite, load_triggers
 
 R = TypeVar("R")

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite.discovery import changed_since, skill_folders
+from skill_eval_inspect.suite.changes import changed_since
+from skill_eval_inspect.suite.discovery import skill_folders
 from skill_eval_inspect.suite.loading import load_config
 
 

@@ -8,8 +8,8 @@ from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.suite.assertions import Fixture
 from skill_eval_inspect.suite.cases import Problem, Suite, Triggers
+from skill_eval_inspect.suite.changes import changed_since
 from skill_eval_inspect.suite.config import Config
-from skill_eval_inspect.suite.discovery import changed_since
 from skill_eval_inspect.suite.lint import safety
 from skill_eval_inspect.suite.lint.skill_rules import SKILL_RULES
 from skill_eval_inspect.suite.lint.suite_rules import (
