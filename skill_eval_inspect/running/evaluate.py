@@ -35,7 +35,7 @@ class Evaluator:
         return cls(models[model], {role: models[name] for role, name in roles.items()}, ledger, options.debug)
 
     def run(self, tasks: Sequence[tuple[Task, Finished]], logs: Path, max_sandboxes: int | None = None) -> None:
-        """Once only. Calls back as each sample ends. A fault is retried once; an agent that hits a limit is not a fault."""
+        """Calls back as each sample ends, then disconnects. A fault is retried once, and a limit is no fault."""
         callbacks = {task.name: finished for task, finished in tasks}
         ended = False
 
