@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from skill_eval_inspect.sandboxes import container, launching
+from skill_eval_inspect.sandboxes import launching
 from tests.support.scripted import bash, call, say, steps
 from tests.support.skills import BODY, DESCRIPTION, case, skill_text, write
 from tests.support.wire import Reply
@@ -61,8 +61,8 @@ def test_the_first_request_is_the_bare_query_with_the_description_and_none_of_th
 def test_firing_is_read_from_calls_and_only_a_command_starts_a_container(
     cli, model, skill, neighbours, monkeypatch, script, times, containers
 ):
-    launched = []
-    monkeypatch.setattr(container, "launch", lambda spec: launched.append(spec) or launching.launch(spec))
+    launched, launch = [], launching.launch
+    monkeypatch.setattr(launching, "launch", lambda spec: launched.append(spec) or launch(spec))
     model.agent = steps(*script)
     assert fired(cli("trigger", skill, "--epochs", "1", "--neighbors", neighbours, "--json").json) == [times] * 4
     assert (len(launched), len(model.requests)) == (containers, 4 * min(len(script), 5))
