@@ -75,7 +75,8 @@ def choose_site(
 ) -> Site:
     """`need` is why a shell is needed, and `withheld` is what may go into no shared image."""
     options = setting.options
-    provider, _, file = (options.sandbox or CONTAINER).partition(":")
+    provider, _, named = (options.sandbox or CONTAINER).partition(":")
+    file = _existing(named)
     folder = Site(FOLDER, options.concurrency)
     if provider in ("folder", FOLDER):
         if need:
@@ -90,7 +91,7 @@ def choose_site(
         observer.warn("--sandbox local: the agent's commands run on this machine, unconfined.")
         return Site(provider, options.concurrency)
     if provider not in (CONTAINER, "docker"):
-        return _elsewhere(setting, provider, _existing(file))
+        return _elsewhere(setting, provider, file)
     if not (options.sandbox or need or tools):
         observer.say("The agent has no tools, so it runs in a temporary folder, without Docker.")
         return folder
@@ -103,7 +104,7 @@ def choose_site(
             ) from error
         observer.warn("Docker is not available. No shell is needed, so the agent works in a temporary folder.")
         return folder
-    return replace(_on_docker(setting, withheld, observer), provider=provider, file=_existing(file))
+    return replace(_on_docker(setting, withheld, observer), provider=provider, file=file)
 
 
 def _on_docker(setting: Setting, withheld: Callable[[Path], bool], observer: Observer) -> Site:
