@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.workloads import ALL, DEFAULT
-from skill_eval_inspect.sandboxes import engine, images
+from skill_eval_inspect.sandboxes.docker import engine, images
 from tests.support.scripted import ScriptedModel
 
 named = {workload.__name__: workload for workload in ALL}

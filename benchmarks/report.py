@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from skill_eval_inspect.results.archive import opened, rotate
-from skill_eval_inspect.results.workspace import Workspace
+from skill_eval_inspect.results.workspace import ResultsFolder
 from tests.reports.builder import Run, build
 from tests.reports.chromium import EXECUTABLE, chromium
 
@@ -65,14 +65,14 @@ def use(browser, report: Path) -> None:
         page.wait_for_selector("#evidence")
 
 
-def reopen(workspace: Workspace) -> None:
+def reopen(workspace: ResultsFolder) -> None:
     with opened(workspace, 1) as iteration:
         iteration.manifest()
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace(Path(folder))
+        workspace = ResultsFolder(Path(folder))
         iteration = build(workspace.create(), {f"case-{n}": case() for n in range(1, CASES + 1)})
         command = [sys.executable, "-c", PUBLISH, str(iteration.folder)]
         measure("Write all reports, in a new process", lambda: subprocess.run(command, check=True))

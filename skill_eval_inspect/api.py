@@ -1,13 +1,14 @@
 """The public API, which the package itself re-exports."""
 
+from skill_eval_inspect.commands.verbs import calibrate, dry_run, grade, run_suite
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import SkillEvalError
+from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.results.benchmark import Benchmark
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.options import Options
-from skill_eval_inspect.running.verbs import calibrate, dry_run, grade, run_suite
+from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.suite.cases import Suite
-from skill_eval_inspect.suite.config import Config, Gates
 from skill_eval_inspect.suite.loading import load_config, load_suite
 from skill_eval_inspect.triggering.verbs import trigger, tune
 

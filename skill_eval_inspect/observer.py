@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from skill_eval_inspect.suite.cases import Problem
+from skill_eval_inspect.reading.problems import Problem
 
 
 class Observer:

@@ -12,7 +12,7 @@ _PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "BEDROCK_", "AWS_", "EVAL_MODEL"
 @cache
 def _docker_is_up():
     from skill_eval_inspect.errors import PrerequisiteError
-    from skill_eval_inspect.sandboxes import engine
+    from skill_eval_inspect.sandboxes.docker import engine
 
     try:
         return bool(engine.client())

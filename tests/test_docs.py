@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from skill_eval_inspect.cli import application
-from skill_eval_inspect.suite.config import Settings
+from skill_eval_inspect.config.settings import Settings
 from tests.support.skills import NO_TOOLS, ROOT, case, skill_text, write
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")])

@@ -30,7 +30,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - run: pip install "skill-eval-inspect[documents] @ $SOURCE"
+      - run: pip install "skill-eval-inspect @ $SOURCE"
         env:
           SOURCE: ${{ vars.SKILL_EVAL_SOURCE }}
       - run: skill-eval lint skills

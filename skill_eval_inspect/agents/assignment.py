@@ -5,20 +5,20 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from skill_eval_inspect.config.settings import AgentName, Artifact, Delivery, ToolName
 from skill_eval_inspect.prompts import Prompts
+from skill_eval_inspect.skill.skill import Skill
 from skill_eval_inspect.suite.cases import SimulatedUser
-from skill_eval_inspect.suite.config import AgentName, Artifact, Delivery, ToolName
-from skill_eval_inspect.suite.skill import Skill
 
 if TYPE_CHECKING:
-    from skill_eval_inspect.calls import Generate
+    from skill_eval_inspect.models.calls import Generate
     from skill_eval_inspect.sandboxes.workspace import Workspace
 
 PROMPTS = Prompts(__package__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Assignment:
+class AgentInput:
     agent: AgentName
     prompt: str
     delivery: Delivery
@@ -66,10 +66,10 @@ class Assignment:
 
 
 @dataclass(frozen=True)
-class Session:
+class AgentContext:
     """An assignment under way."""
 
-    assignment: Assignment
+    assignment: AgentInput
     workspace: "Workspace"
     ready: Callable[[], Awaitable[None]]
     """Returns once the files are staged. Await it before touching the workspace."""

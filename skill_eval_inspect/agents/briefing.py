@@ -2,11 +2,11 @@
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
 
-from skill_eval_inspect.agents.assignment import PROMPTS, Session
+from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
 from skill_eval_inspect.agents.expansion import expand
 
 
-async def opening(session: Session) -> list[ChatMessage]:
+async def opening(session: AgentContext) -> list[ChatMessage]:
     """Claude Code and Codex bring their own system prompt and list of skills, so they are given less."""
     assignment, builtin = session.assignment, session.assignment.agent == "builtin"
     arguments = {skill.name: assignment.arguments_for(skill) for skill in assignment.installed}

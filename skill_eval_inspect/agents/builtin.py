@@ -6,13 +6,13 @@ from inspect_ai.model import ChatMessage, execute_tools
 from inspect_ai.tool import ToolDef
 from inspect_ai.util import LimitExceededError, registry_create
 
-from skill_eval_inspect.agents.assignment import Session
+from skill_eval_inspect.agents.assignment import AgentContext
 from skill_eval_inspect.agents.tools import Toolbox, hand_in_tool
 from skill_eval_inspect.errors import InputError
 
 
 class BuiltinAgent:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: AgentContext) -> None:
         artifact = session.assignment.artifact
         self._session = session
         self._hand_in = artifact.tool_name if artifact.mode == "tool" else None
@@ -39,7 +39,7 @@ class BuiltinAgent:
                 return
 
 
-def extra_tools(session: Session) -> list[ToolDef]:
+def extra_tools(session: AgentContext) -> list[ToolDef]:
     """Those that run on the host, whichever agent calls them."""
     artifact = session.assignment.artifact
     hand_in = [hand_in_tool(artifact.tool_name)] if artifact.mode == "tool" else []

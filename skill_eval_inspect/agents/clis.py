@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from skill_eval_inspect.agents.assignment import Assignment
+from skill_eval_inspect.agents.assignment import AgentInput
+from skill_eval_inspect.config.settings import AgentName
 from skill_eval_inspect.errors import PrerequisiteError, SandboxError
-from skill_eval_inspect.sandboxes.images import Images
-from skill_eval_inspect.suite.config import AgentName
+from skill_eval_inspect.sandboxes.docker.images import Images
 
 if TYPE_CHECKING:
     from skill_eval_inspect.sandboxes.workspace import Workspace
@@ -36,7 +36,7 @@ def image_with(agent: AgentName, base: str, images: Images) -> str:
     return images.with_agent(base, CLIS[agent].wheel, CLIS[agent].binary)
 
 
-async def link_skills(assignment: Assignment, workspace: "Workspace") -> None:
+async def link_skills(assignment: AgentInput, workspace: "Workspace") -> None:
     """A skill that is already in the prompt is not also offered."""
     names = [skill.name for skill in assignment.installed if skill not in assignment.preloaded]
     if assignment.agent in CLIS and names:

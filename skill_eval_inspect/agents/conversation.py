@@ -6,12 +6,12 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
 from inspect_ai.util import suspend_limits
 from pydantic import BaseModel
 
-from skill_eval_inspect.agents.assignment import PROMPTS, Session
+from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
 from skill_eval_inspect.agents.briefing import opening
 from skill_eval_inspect.agents.builtin import BuiltinAgent, limit_reached
 from skill_eval_inspect.agents.transcript import steps
-from skill_eval_inspect.calls import ask_for
 from skill_eval_inspect.errors import DiskLimitError
+from skill_eval_inspect.models.calls import ask_for
 
 
 class Agent(Protocol):
@@ -23,7 +23,7 @@ class _UserReply(BaseModel):
     message: str
 
 
-async def converse(session: Session, messages: list[ChatMessage]) -> None:
+async def converse(session: AgentContext, messages: list[ChatMessage]) -> None:
     """Fills `messages` as it goes, so that they are there even when a limit ends the run."""
     assignment, agent = session.assignment, _agent(session)
     try:
@@ -41,7 +41,7 @@ async def converse(session: Session, messages: list[ChatMessage]) -> None:
         raise limit_reached("disk") from None
 
 
-def _agent(session: Session) -> Agent:
+def _agent(session: AgentContext) -> Agent:
     if session.assignment.agent == "builtin":
         return BuiltinAgent(session)
     from skill_eval_inspect.agents.real import RealAgent
@@ -49,7 +49,7 @@ def _agent(session: Session) -> Agent:
     return RealAgent(session)
 
 
-async def _users_reply(session: Session, messages: list[ChatMessage]) -> str | None:
+async def _users_reply(session: AgentContext, messages: list[ChatMessage]) -> str | None:
     assignment = session.assignment
     spoken = [("user", assignment.prompt), *(step for step in steps(messages) if isinstance(step, tuple))]
     prompt: list[ChatMessage] = [

@@ -3,8 +3,8 @@
 import re
 import shlex
 
-from skill_eval_inspect.agents.assignment import Session
-from skill_eval_inspect.suite.skill import Skill
+from skill_eval_inspect.agents.assignment import AgentContext
+from skill_eval_inspect.skill.skill import Skill
 
 _VARIABLE = r"\$\{(?P<variable>CLAUDE_SKILL_DIR|CLAUDE_PLUGIN_ROOT|CLAUDE_SESSION_ID)\}"
 _ARGUMENT = r"\$ARGUMENTS\[(?P<index>\d+)\]|(?P<all>\$ARGUMENTS)|(?<!\\)\$(?P<short>\d+)(?!\w)"
@@ -16,7 +16,7 @@ def runs_commands(skill: Skill) -> bool:
     return _INJECTION.search(skill.body) is not None
 
 
-async def expand(skill: Skill, arguments: str, session: Session) -> str:
+async def expand(skill: Skill, arguments: str, session: AgentContext) -> str:
     """Only the skill's own text is searched for commands, never the arguments or a command's output."""
     folder = f"{session.workspace.skills}/{skill.name}"
     variables = {

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from skill_eval_inspect.grading.story import Step
+from skill_eval_inspect.records.steps import ToolCall
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import HOME
-from skill_eval_inspect.scoring.story import Step
 from skill_eval_inspect.suite.cases import MockReply
-from skill_eval_inspect.suite.finished import ToolCall
 
 if TYPE_CHECKING:
     from skill_eval_inspect.sandboxes.workspace import Workspace

@@ -6,10 +6,10 @@ from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput
 from inspect_ai.tool import ToolChoice, ToolInfo
 from inspect_swe import claude_code, codex_cli
 
-from skill_eval_inspect.agents.assignment import Session
+from skill_eval_inspect.agents.assignment import AgentContext
 from skill_eval_inspect.agents.builtin import extra_tools
-from skill_eval_inspect.sandboxes.streaming import stream_over_channel
-from skill_eval_inspect.suite.config import ToolName
+from skill_eval_inspect.config.settings import ToolName
+from skill_eval_inspect.sandboxes.docker.streaming import stream_over_channel
 
 _CLAUDE_CODE_TOOLS: dict[ToolName, list[str]] = {
     "bash": ["Bash"],
@@ -23,7 +23,7 @@ _NEVER = ["WebSearch", "WebFetch", "AskUserQuestion"]
 
 
 class RealAgent:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: AgentContext) -> None:
         stream_over_channel(session.workspace.sandbox)
         self._session = session
         self._cli: Agent | None = None

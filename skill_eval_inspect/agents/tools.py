@@ -8,17 +8,17 @@ from typing import Any
 from inspect_ai.model import ContentImage
 from inspect_ai.tool import ToolDef, ToolError, ToolParam, ToolParams
 
-from skill_eval_inspect.agents.assignment import Session
+from skill_eval_inspect.agents.assignment import AgentContext
 from skill_eval_inspect.agents.expansion import expand
-from skill_eval_inspect.scoring.exhibits import image_url
-from skill_eval_inspect.suite.messages import listing
+from skill_eval_inspect.grading.exhibits import image_url
+from skill_eval_inspect.text.counting import listing
 
 SHOWN_CHARACTERS = 30_000
 """The most of one result that the model is given. What is left out is always flagged."""
 
 
 class Toolbox:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: AgentContext) -> None:
         self._session = session
         self._workspace = session.workspace
 

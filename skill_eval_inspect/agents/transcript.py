@@ -8,10 +8,10 @@ from inspect_ai.model import ChatMessage, ChatMessageTool
 from inspect_ai.tool import ToolCall as ModelToolCall
 
 from skill_eval_inspect.agents.code_mode import calls_in, printed_by
-from skill_eval_inspect.scoring.story import Step
-from skill_eval_inspect.suite.config import Artifact
-from skill_eval_inspect.suite.finished import ToolCall
-from skill_eval_inspect.suite.tools import canonical_tool
+from skill_eval_inspect.checks.tools import canonical_tool
+from skill_eval_inspect.config.settings import Artifact
+from skill_eval_inspect.grading.story import Step
+from skill_eval_inspect.records.steps import ToolCall
 
 _READS = re.compile(r"\b(cat|head|tail|less|more|sed|awk|nl|bat|grep|rg|open|read\w*)\b", re.IGNORECASE)
 

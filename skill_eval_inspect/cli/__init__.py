@@ -60,7 +60,7 @@ def run(arguments: Sequence[str]) -> int:
     except (SkillEvalError, OSError) as error:
         if {"-d", "--debug"} & set(arguments):
             raise
-        from skill_eval_inspect.suite.messages import printable
+        from skill_eval_inspect.text.quoting import printable
 
         print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         return 2 if isinstance(error, SkillEvalError) else 3

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
-    from skill_eval_inspect.suite.lint import LintReport
+    from skill_eval_inspect.lint import LintReport
 
 
 def lint(
@@ -37,8 +37,8 @@ def lint(
     """
     from json import dumps
 
-    from skill_eval_inspect.suite.discovery import skill_folders
-    from skill_eval_inspect.suite.lint import lint_folders
+    from skill_eval_inspect.lint import lint_folders
+    from skill_eval_inspect.selection.discovery import skill_folders
 
     folders = skill_folders(skills)
     reports = lint_folders(folders, suite=suite, triggers=triggers, changed=changed)
@@ -63,10 +63,10 @@ def init(*skills: Annotated[Path, Parameter(name="SKILL")]) -> int:
     skills
         Skill folders, or a folder of skills. The current folder by default.
     """
-    from skill_eval_inspect.suite.discovery import skill_folders
+    from skill_eval_inspect.authoring.starter import write_starter
+    from skill_eval_inspect.selection.discovery import skill_folders
     from skill_eval_inspect.suite.loading import load_config, load_subject
-    from skill_eval_inspect.suite.messages import located
-    from skill_eval_inspect.suite.starter import write_starter
+    from skill_eval_inspect.text.quoting import located
 
     configs = [load_config(folder) for folder in skill_folders(skills)]
     # Bad input in any of them stops the command before it has written to the others.
@@ -80,7 +80,8 @@ def init(*skills: Annotated[Path, Parameter(name="SKILL")]) -> int:
 
 
 def _described(report: "LintReport") -> str:
-    from skill_eval_inspect.suite.messages import counted, printable
+    from skill_eval_inspect.text.counting import counted
+    from skill_eval_inspect.text.quoting import printable
 
     document = report.document
     read = [

@@ -12,13 +12,14 @@ from pydantic import ValidationError
 
 from skill_eval_inspect.cli.display import show, show_batch
 from skill_eval_inspect.cli.flags import ModelFlags
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError, NewSkillError, NotInvocableError, SkillEvalError
+from skill_eval_inspect.models.ledger import Ledger
+from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.reports.progress import Progress
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.options import Options
-from skill_eval_inspect.suite.changes import changed_since
-from skill_eval_inspect.suite.config import Config, Gates
-from skill_eval_inspect.suite.discovery import skill_folders, workspace_of
+from skill_eval_inspect.selection.changes import changed_since
+from skill_eval_inspect.selection.discovery import skill_folders, workspace_of
 from skill_eval_inspect.suite.loading import load_config, load_subject, load_suite, load_triggers
 
 R = TypeVar("R")

@@ -6,17 +6,18 @@ from functools import singledispatch
 from pathlib import Path
 from typing import IO
 
+from skill_eval_inspect.config.settings import Config
+from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
 from skill_eval_inspect.reports import trigger_terminal, wording
 from skill_eval_inspect.reports.console import console_for, one_line, plain, table
 from skill_eval_inspect.reports.terminal import listed, show_benchmark, show_parts
 from skill_eval_inspect.results.archive import visible_folder
-from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.calibration import Calibration
-from skill_eval_inspect.results.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
-from skill_eval_inspect.results.workspace import Workspace
+from skill_eval_inspect.results.workspace import ResultsFolder
 from skill_eval_inspect.running.estimate import Estimate
-from skill_eval_inspect.suite.config import Config
-from skill_eval_inspect.suite.messages import counted, listing, located
+from skill_eval_inspect.text.counting import counted, listing
+from skill_eval_inspect.text.quoting import located
 
 
 @singledispatch
@@ -26,7 +27,7 @@ def show(result: object, config: Config) -> None:
 
 @show.register
 def _benchmark(result: Benchmark, config: Config) -> None:
-    show_benchmark(result, visible_folder(Workspace(config.workspace), result.metadata.iteration or 0))
+    show_benchmark(result, visible_folder(ResultsFolder(config.workspace), result.metadata.iteration or 0))
 
 
 @show.register

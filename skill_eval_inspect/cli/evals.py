@@ -58,15 +58,15 @@ def grade(
     Example: skill-eval grade skills/create-pr --iter 3
     """
     from skill_eval_inspect.cli.batch import for_each
-    from skill_eval_inspect.running import verbs
+    from skill_eval_inspect.commands import verbs
 
     return for_each(skills, flags, lambda job: job.call(verbs.calibrate) if calibrate else job.call(verbs.grade))
 
 
 def _evaluate(skills: Sequence[Path], flags: EvalFlags, **defaults: Any) -> int:
     from skill_eval_inspect.cli.batch import for_each
-    from skill_eval_inspect.reports.publish import append_step_summary
-    from skill_eval_inspect.running import verbs
+    from skill_eval_inspect.commands import verbs
+    from skill_eval_inspect.commands.publish import append_step_summary
 
     def work(job: "Job") -> "Result":
         if flags.dry_run:

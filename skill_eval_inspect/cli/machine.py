@@ -25,9 +25,9 @@ def doctor(
     """
     from json import dumps
 
-    from skill_eval_inspect.running.doctor import diagnose
-    from skill_eval_inspect.running.options import Options
-    from skill_eval_inspect.suite.config import Models
+    from skill_eval_inspect.commands.doctor import diagnose
+    from skill_eval_inspect.config.options import Options
+    from skill_eval_inspect.config.settings import Models
     from skill_eval_inspect.suite.loading import load_config
 
     found = diagnose(
@@ -46,8 +46,8 @@ def clean() -> int:
 
     Example: skill-eval clean
     """
-    from skill_eval_inspect.sandboxes import engine
-    from skill_eval_inspect.suite.messages import counted
+    from skill_eval_inspect.sandboxes.docker import engine
+    from skill_eval_inspect.text.counting import counted
 
     containers = engine.leftovers()
     for container in containers:

@@ -22,10 +22,10 @@ def report(
     from json import dumps
 
     from skill_eval_inspect.cli.display import show_batch
-    from skill_eval_inspect.reports.rebuild import rebuild
+    from skill_eval_inspect.commands.report import rebuild
     from skill_eval_inspect.reports.terminal import show_benchmark
     from skill_eval_inspect.results.locating import locate_all
-    from skill_eval_inspect.suite.discovery import skill_folders
+    from skill_eval_inspect.selection.discovery import skill_folders
 
     found = locate_all(paths, workspace, iteration)
     benchmarks = [rebuild(location) for location in found]
@@ -56,8 +56,8 @@ def view(
     from contextlib import suppress
 
     from skill_eval_inspect.errors import InputError
+    from skill_eval_inspect.models.environment import command_environment
     from skill_eval_inspect.results.locating import locate
-    from skill_eval_inspect.running.environment import command_environment
 
     with locate(path, workspace, iteration).opened() as found, command_environment(), suppress(KeyboardInterrupt):
         logs = found.logs if found.logs.is_dir() else found.folder

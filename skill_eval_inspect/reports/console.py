@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from skill_eval_inspect.reports.text import clipped
-from skill_eval_inspect.suite.messages import printable
+from skill_eval_inspect.text.quoting import printable
 
 
 class _Console(Console):

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from skill_eval_inspect.records.benchmark import ArmSummary, Benchmark, CaseResult
+from skill_eval_inspect.records.usage import Usage
 from skill_eval_inspect.reports import wording
-from skill_eval_inspect.results.benchmark import ArmSummary, Benchmark, CaseResult
-from skill_eval_inspect.results.records import Usage
-from skill_eval_inspect.suite.messages import counted
+from skill_eval_inspect.text.counting import counted
 
 
 class Figure(NamedTuple):

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from skill_eval_inspect.results.benchmark import Benchmark, CaseResult, Run
-from skill_eval_inspect.results.records import Arm
+from skill_eval_inspect.records.benchmark import Benchmark, CaseResult, Run
+from skill_eval_inspect.records.ids import ArmName
 
 
 class Slot(NamedTuple):
     case: CaseResult
-    arm: Arm
+    arm: ArmName
     epoch: int
     run: Run | None
 

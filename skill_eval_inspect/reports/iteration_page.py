@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import fingerprint
+from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.manifest import Manifest
 from skill_eval_inspect.reports import wording
 from skill_eval_inspect.reports.figures import worst_first
 from skill_eval_inspect.reports.grid import Slot, grid
@@ -13,12 +15,10 @@ from skill_eval_inspect.reports.page import render
 from skill_eval_inspect.reports.text import clipped, printable
 from skill_eval_inspect.reports.wall import rows_of
 from skill_eval_inspect.results import history
-from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.feedback import Feedback, Review, read_feedback
 from skill_eval_inspect.results.history import Summary
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.manifest import Manifest
-from skill_eval_inspect.results.workspace import Workspace
+from skill_eval_inspect.results.workspace import ResultsFolder
 
 _ASSETS = ("page.css", "iteration.css", "dom.js", "feedback.js", "files.js", "outputs.js", "wall.js", "theme.js")
 _EVIDENCE_ON_PAGE = 3_000_000
@@ -34,7 +34,11 @@ class _Earlier(NamedTuple):
 
 
 def iteration_page(
-    benchmark: Benchmark, iteration: Iteration, manifest: Manifest, workspace: Workspace | None, summary: Summary | None
+    benchmark: Benchmark,
+    iteration: Iteration,
+    manifest: Manifest,
+    workspace: ResultsFolder | None,
+    summary: Summary | None,
 ) -> str:
     slots, ranked = grid(benchmark), worst_first(benchmark)
     outputs, contents = embed(iteration, manifest, [s for case in ranked for s in slots[case.slug] if s.run])

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from skill_eval_inspect.records.benchmark import Benchmark, GateResult
+from skill_eval_inspect.records.verdicts import Expectation
 from skill_eval_inspect.reports import wording
 from skill_eval_inspect.reports.grid import Slot, grid
 from skill_eval_inspect.reports.text import clipped, printable
-from skill_eval_inspect.results.benchmark import Benchmark, GateResult
-from skill_eval_inspect.scoring.grading import Expectation
 
 
 def junit(benchmark: Benchmark) -> str:

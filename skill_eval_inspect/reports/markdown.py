@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.reports import wording
 from skill_eval_inspect.reports.figures import figures, setting, spending, worst_first
 from skill_eval_inspect.reports.text import markdown_text
-from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.history import MARKDOWN_MARK
 
 _FINDINGS = 8

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.records.manifest import Manifest
+from skill_eval_inspect.records.snapshot import File
 from skill_eval_inspect.reports.contents import IMAGE_BYTES, PAGE_BYTES, Content, Contents
 from skill_eval_inspect.reports.grid import Slot
 from skill_eval_inspect.reports.text import printable
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.manifest import Manifest
-from skill_eval_inspect.scoring.snapshot import File
 
 FILES_PER_RUN = 200
 FILES_PER_PAGE = 24_000

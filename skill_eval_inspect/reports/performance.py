@@ -9,10 +9,10 @@ from markdown_it import MarkdownIt
 
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.reports import wording
 from skill_eval_inspect.reports.markdown import table_row
 from skill_eval_inspect.reports.text import markdown_text
-from skill_eval_inspect.results.benchmark import Benchmark
 
 _COLUMNS = ("Date", "Model", "With skill", "Without skill", "Lift", "Cost per run")
 _PLACEHOLDER = re.compile(r"[_*]*not yet measured\.?[_*]*\.?", re.IGNORECASE)

@@ -10,10 +10,10 @@ from rich.prompt import Confirm
 
 from skill_eval_inspect.errors import PrerequisiteError
 from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.reading.problems import Problem
 from skill_eval_inspect.reports.console import console_for, plain
 from skill_eval_inspect.reports.wording import dollars
-from skill_eval_inspect.suite.cases import Problem
-from skill_eval_inspect.suite.messages import counted
+from skill_eval_inspect.text.counting import counted
 
 _PROBLEMS_SHOWN = 10
 _PLAIN_LINES = 60

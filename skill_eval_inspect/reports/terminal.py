@@ -10,14 +10,14 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from skill_eval_inspect.records.benchmark import Benchmark, GateResult
+from skill_eval_inspect.records.ids import CaseId
+from skill_eval_inspect.records.usage import Usage
+from skill_eval_inspect.records.verdicts import Expectation
 from skill_eval_inspect.reports import wording
 from skill_eval_inspect.reports.console import console_for, one_line, plain, table
 from skill_eval_inspect.reports.figures import spending
-from skill_eval_inspect.results.benchmark import Benchmark, GateResult
-from skill_eval_inspect.results.records import Usage
-from skill_eval_inspect.scoring.grading import Expectation
-from skill_eval_inspect.suite.cases import CaseId
-from skill_eval_inspect.suite.messages import located
+from skill_eval_inspect.text.quoting import located
 
 _FAILURES_SHOWN = 40
 _VERDICT_STYLES = {"helps": "green", "hurts": "red", "inconclusive": "yellow"}

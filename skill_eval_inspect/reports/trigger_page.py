@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skill_eval_inspect.atomic import write_atomically
+from skill_eval_inspect.records.triggers import Measurement, QueryResult, TriggerResult, TuneResult
 from skill_eval_inspect.reports.page import render
-from skill_eval_inspect.results.triggers import Measurement, QueryResult, TriggerResult, TuneResult
 
 
 class _Column(NamedTuple):

@@ -7,11 +7,11 @@ from pathlib import Path
 from rich.table import Table
 from rich.text import Text
 
+from skill_eval_inspect.records.triggers import Outcome, Scores, TriggerResult, TuneResult
 from skill_eval_inspect.reports.console import one_line, plain, table
 from skill_eval_inspect.reports.terminal import conclusion, listed, show_parts
 from skill_eval_inspect.reports.wording import percent
-from skill_eval_inspect.results.triggers import Outcome, Scores, TriggerResult, TuneResult
-from skill_eval_inspect.suite.messages import located
+from skill_eval_inspect.text.quoting import located
 
 
 def show_trigger(result: TriggerResult) -> None:

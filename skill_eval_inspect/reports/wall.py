@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from skill_eval_inspect.records.verdicts import Expectation
 from skill_eval_inspect.reports.grid import Slot
-from skill_eval_inspect.scoring.grading import Expectation
 
 _STATES = {True: "pass", False: "fail", None: "undecided"}
 

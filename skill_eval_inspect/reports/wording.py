@@ -1,9 +1,9 @@
 """The sentences and figures that every report shares."""
 
-from skill_eval_inspect.results.benchmark import Benchmark, Counts, Lift, Stats
-from skill_eval_inspect.results.records import Arm
+from skill_eval_inspect.records.benchmark import Benchmark, Counts, Lift, Stats
+from skill_eval_inspect.records.ids import ArmName
 
-ARM_NAMES: dict[Arm, str] = {"with_skill": "with skill", "without_skill": "without skill", "old_skill": "old skill"}
+ARM_NAMES: dict[ArmName, str] = {"with_skill": "with skill", "without_skill": "without skill", "old_skill": "old skill"}
 UNKNOWN = "n/a"
 
 

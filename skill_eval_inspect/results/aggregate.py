@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, stdev, variance
 
-from skill_eval_inspect.results import statistics
-from skill_eval_inspect.results.benchmark import (
+from skill_eval_inspect.records.benchmark import (
     ArmSummary,
     Benchmark,
     CaseArm,
@@ -20,12 +19,14 @@ from skill_eval_inspect.results.benchmark import (
     Spread,
     Stats,
 )
+from skill_eval_inspect.records.ids import ArmName, CaseId
+from skill_eval_inspect.records.manifest import Manifest, PlannedCase
+from skill_eval_inspect.records.runs import RunRecord
+from skill_eval_inspect.records.usage import Usage
+from skill_eval_inspect.results import statistics
 from skill_eval_inspect.results.findings import findings_of
 from skill_eval_inspect.results.gates import gate_results
-from skill_eval_inspect.results.manifest import Manifest, PlannedCase
-from skill_eval_inspect.results.records import Arm, RunRecord, Usage
 from skill_eval_inspect.results.statistics import Pair
-from skill_eval_inspect.suite.cases import CaseId
 
 Measure = Callable[[RunRecord], float | None]
 
@@ -84,15 +85,15 @@ class _Graded:
     def __init__(self, manifest: Manifest, records: Iterable[RunRecord]) -> None:
         self._cases = [case.id for case in manifest.cases]
         self._baseline = manifest.baseline
-        self._runs: dict[tuple[CaseId, Arm], list[RunRecord]] = defaultdict(list)
+        self._runs: dict[tuple[CaseId, ArmName], list[RunRecord]] = defaultdict(list)
         for record in records:
             if record.status == "graded":
                 self._runs[record.case_id, record.arm].append(record)
 
-    def values(self, case: CaseId, arm: Arm, measure: Measure) -> list[float]:
+    def values(self, case: CaseId, arm: ArmName, measure: Measure) -> list[float]:
         return [value for run in self._runs[case, arm] if (value := measure(run)) is not None]
 
-    def of_arm(self, arm: Arm, measure: Measure) -> list[float]:
+    def of_arm(self, arm: ArmName, measure: Measure) -> list[float]:
         return [value for case in self._cases for value in self.values(case, arm, measure)]
 
     def pairs(self, measure: Measure) -> list[Pair]:

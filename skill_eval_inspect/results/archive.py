@@ -9,11 +9,12 @@ from pathlib import Path
 
 from skill_eval_inspect.atomic import file_lock, new_folder, write_atomically
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.loading import read_model
 from skill_eval_inspect.results.aggregate import aggregate
 from skill_eval_inspect.results.archive_index import write_index
 from skill_eval_inspect.results.archive_notable import write_notable
 from skill_eval_inspect.results.archive_packing import ZIP, Stamps, pack, unpack
-from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.history import (
     Summary,
     archived_folder,
@@ -22,13 +23,12 @@ from skill_eval_inspect.results.history import (
     visible_folder,
 )
 from skill_eval_inspect.results.iteration import InUseError, Iteration
-from skill_eval_inspect.results.records import read_model
-from skill_eval_inspect.results.workspace import ARCHIVE, Workspace
+from skill_eval_inspect.results.workspace import ARCHIVE, ResultsFolder
 
 __all__ = ["opened", "rotate", "visible_folder"]
 
 
-def rotate(workspace: Workspace, keep: int, warn: Callable[[str], None] = warnings.warn) -> list[int]:
+def rotate(workspace: ResultsFolder, keep: int, warn: Callable[[str], None] = warnings.warn) -> list[int]:
     """Archives all but the newest `keep` iterations, and returns the numbers of those that it moved.
 
     One that is in use, is another tool's, or cannot be packed stays where it is.
@@ -45,7 +45,7 @@ def rotate(workspace: Workspace, keep: int, warn: Callable[[str], None] = warnin
 
 
 @contextmanager
-def opened(workspace: Workspace, number: int, *, write: bool = False) -> Iterator[Iteration]:
+def opened(workspace: ResultsFolder, number: int, *, write: bool = False) -> Iterator[Iteration]:
     """Yields a live iteration as it is, and an archived one unpacked into a temporary folder.
 
     With `write`, what the block changed is packed back, unless it raises.
@@ -68,7 +68,7 @@ def opened(workspace: Workspace, number: int, *, write: bool = False) -> Iterato
                 _fill(archive, iteration, workspace, number, unpacked)
 
 
-def _due(workspace: Workspace, keep: int) -> list[int]:
+def _due(workspace: ResultsFolder, keep: int) -> list[int]:
     old = workspace.live()[: -max(keep, 1)]
     return [it.number for it in old if it.number is not None and it.ours and not it.folder.is_symlink()]
 
@@ -83,7 +83,7 @@ def _warning_only(folder: Path, warn: Callable[[str], None]) -> Iterator[None]:
 
 
 @contextmanager
-def _changing_the_archive(workspace: Workspace) -> Iterator[None]:
+def _changing_the_archive(workspace: ResultsFolder) -> Iterator[None]:
     """Waits for any other command that is, and ends by tidying up after this one or one that crashed."""
     root = workspace.folder / ARCHIVE
     root.mkdir(exist_ok=True)
@@ -102,7 +102,7 @@ def _remove_drafts(folder: Path) -> None:
             draft.unlink()
 
 
-def _move(workspace: Workspace, number: int) -> None:
+def _move(workspace: ResultsFolder, number: int) -> None:
     """The live folder goes, in one step, only once the archive is whole. While both exist, the live one counts."""
     iteration, archive = workspace.at(number), archived_folder(workspace, number)
     with iteration.locked():
@@ -121,7 +121,9 @@ def _is_archive_of(archive: Path, iteration: Iteration) -> bool:
     return summary is not None and summary.timestamp in (None, iteration.manifest().metadata.timestamp)
 
 
-def _fill(archive: Path, source: Iteration, workspace: Workspace, number: int, unpacked: Stamps | None = None) -> None:
+def _fill(
+    archive: Path, source: Iteration, workspace: ResultsFolder, number: int, unpacked: Stamps | None = None
+) -> None:
     archives = _summaries(workspace)
     _remove_drafts(archive)
     pack(
@@ -149,6 +151,6 @@ def _stored_benchmark(folder: Path) -> Benchmark | None:
     return None
 
 
-def _summaries(workspace: Workspace) -> list[Summary]:
+def _summaries(workspace: ResultsFolder) -> list[Summary]:
     folders = {number: archived_folder(workspace, number) for number in workspace.numbers()}
     return [read_summary(folder) or Summary(iteration=n) for n, folder in folders.items() if (folder / ZIP).is_file()]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from skill_eval_inspect.atomic import new_folder
 from skill_eval_inspect.frozen import fingerprint
+from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.results.archive_packing import share
-from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.history import Notable, Summary
 
 

@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.records.loading import read_model
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.records import read_model
 
 
 class Review(Frozen):

@@ -3,10 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from skill_eval_inspect.results.benchmark import Benchmark, Finding, Run
-from skill_eval_inspect.results.records import Arm
-from skill_eval_inspect.suite.cases import CaseId
-from skill_eval_inspect.suite.messages import counted, listing
+from skill_eval_inspect.records.benchmark import Benchmark, Finding, Run
+from skill_eval_inspect.records.ids import ArmName, CaseId
+from skill_eval_inspect.text.counting import counted, listing
 
 Found = Iterator[tuple[str, Sequence[CaseId]]]
 """Messages, each with the cases that it is about."""
@@ -195,8 +194,8 @@ def findings_of(benchmark: Benchmark) -> tuple[Finding, ...]:
     )
 
 
-def _outcomes(benchmark: Benchmark) -> dict[tuple[CaseId, str], dict[Arm, set[bool | None]]]:
-    outcomes: dict[tuple[CaseId, str], dict[Arm, set[bool | None]]] = defaultdict(lambda: defaultdict(set))
+def _outcomes(benchmark: Benchmark) -> dict[tuple[CaseId, str], dict[ArmName, set[bool | None]]]:
+    outcomes: dict[tuple[CaseId, str], dict[ArmName, set[bool | None]]] = defaultdict(lambda: defaultdict(set))
     for run in benchmark.runs:
         for expectation in run.expectations:
             if run.status == "graded" and expectation.counted:

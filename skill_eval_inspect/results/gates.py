@@ -1,8 +1,8 @@
 """The conditions that decide the exit code, and whether a result may be recorded."""
 
+from skill_eval_inspect.records.benchmark import Benchmark, GateResult, Lift
+from skill_eval_inspect.records.manifest import Manifest
 from skill_eval_inspect.results import statistics
-from skill_eval_inspect.results.benchmark import Benchmark, GateResult, Lift
-from skill_eval_inspect.results.manifest import Manifest
 
 
 def gate_results(benchmark: Benchmark, manifest: Manifest) -> tuple[GateResult, ...]:

@@ -8,10 +8,11 @@ from typing import Self
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
-from skill_eval_inspect.results.benchmark import Benchmark, Lift
-from skill_eval_inspect.results.manifest import SCHEMA_VERSION
-from skill_eval_inspect.results.records import Arm, read_model
-from skill_eval_inspect.results.workspace import ARCHIVE, Workspace
+from skill_eval_inspect.records.benchmark import Benchmark, Lift
+from skill_eval_inspect.records.ids import ArmName
+from skill_eval_inspect.records.loading import read_model
+from skill_eval_inspect.records.manifest import SCHEMA_VERSION
+from skill_eval_inspect.results.workspace import ARCHIVE, ResultsFolder
 
 SUMMARY = "summary.json"
 TREND_LENGTH = 30
@@ -45,7 +46,7 @@ class Summary(Frozen):
     cases: int | None = None
     complete: bool = False
     pass_rate: float | None = None
-    baseline: Arm | None = None
+    baseline: ArmName | None = None
     baseline_pass_rate: float | None = None
     lift: Lift | None = None
     cost_per_run_usd: float | None = None
@@ -88,11 +89,11 @@ class Summary(Frozen):
         write_atomically(folder / SUMMARY, self.model_dump_json(indent=2))
 
 
-def archived_folder(workspace: Workspace, number: int) -> Path:
+def archived_folder(workspace: ResultsFolder, number: int) -> Path:
     return workspace.folder / ARCHIVE / workspace.at(number).folder.name
 
 
-def visible_folder(workspace: Workspace, number: int) -> Path:
+def visible_folder(workspace: ResultsFolder, number: int) -> Path:
     """Where the iteration's reports and feedback are, whether it is live or archived."""
     live = workspace.at(number).folder
     return live if live.is_dir() else archived_folder(workspace, number)
@@ -106,11 +107,11 @@ def read_summary(folder: Path) -> Summary | None:
     return None
 
 
-def earlier_numbers(workspace: Workspace, number: int) -> list[int]:
+def earlier_numbers(workspace: ResultsFolder, number: int) -> list[int]:
     return [other for other in workspace.numbers() if other < number]
 
 
-def trend(workspace: Workspace, latest: Summary) -> list[Summary]:
+def trend(workspace: ResultsFolder, latest: Summary) -> list[Summary]:
     """The iterations up to this one, oldest first."""
     numbers = earlier_numbers(workspace, latest.iteration)[1 - TREND_LENGTH :]
     return [*filter(None, (read_summary(visible_folder(workspace, number)) for number in numbers)), latest]

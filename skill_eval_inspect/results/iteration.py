@@ -9,11 +9,14 @@ from pathlib import Path
 
 from skill_eval_inspect.atomic import file_lock, new_folder, write_atomically
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.results.manifest import SCHEMA_VERSION, Manifest
-from skill_eval_inspect.results.records import Arm, RunRecord, read_model, read_snapshot, write_outputs
+from skill_eval_inspect.records.ids import ArmName
+from skill_eval_inspect.records.loading import read_model
+from skill_eval_inspect.records.manifest import SCHEMA_VERSION, Manifest
+from skill_eval_inspect.records.outputs import read_snapshot, write_outputs
+from skill_eval_inspect.records.runs import RunRecord
+from skill_eval_inspect.records.snapshot import FinishedRun
+from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.results.skill_creator import read_skill_creator
-from skill_eval_inspect.sandboxes.store import Store
-from skill_eval_inspect.scoring.snapshot import Remains
 
 
 class InUseError(InputError):
@@ -81,13 +84,13 @@ class Iteration:
         )
         return manifest, [RunRecord.read(folder) for folder in folders if folder.is_dir()]
 
-    def run_folder(self, slug: str, arm: Arm, epoch: int) -> Path:
+    def run_folder(self, slug: str, arm: ArmName, epoch: int) -> Path:
         return self.folder / slug / arm / f"run-{epoch}"
 
-    def remains(self, slug: str, arm: Arm, epoch: int) -> Remains:
-        return Remains(read_snapshot(self.run_folder(slug, arm, epoch)), self.store)
+    def remains(self, slug: str, arm: ArmName, epoch: int) -> FinishedRun:
+        return FinishedRun(read_snapshot(self.run_folder(slug, arm, epoch)), self.store)
 
-    def add_run(self, slug: str, record: RunRecord, run: Remains | None, answer_name: str) -> None:
+    def add_run(self, slug: str, record: RunRecord, run: FinishedRun | None, answer_name: str) -> None:
         """The folder appears whole or not at all. Contents are copied in if the run was stored elsewhere."""
         if run and run.store != self.store:
             files = [*run.before.values(), *run.snapshot.changes.values()]

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.reading.walking import real
 from skill_eval_inspect.results import archive
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.workspace import ARCHIVE, Workspace
-from skill_eval_inspect.suite.discovery import skill_folders, workspace_of
+from skill_eval_inspect.results.workspace import ARCHIVE, ResultsFolder
+from skill_eval_inspect.selection.discovery import skill_folders, workspace_of
 from skill_eval_inspect.suite.loading import load_config
-from skill_eval_inspect.suite.walking import real
 
 
 @dataclass(frozen=True)
 class Location:
     folder: Path
     """Where its reports are, live or archived."""
-    workspace: Workspace | None = None
+    workspace: ResultsFolder | None = None
 
     @contextmanager
     def opened(self, *, write: bool = False) -> Iterator[Iteration]:
@@ -41,14 +41,16 @@ def locate(path: Path, workspace: Path | None, number: int | None) -> Location:
     if number not in (None, own) and (own is not None or _holds_runs(folder)):
         raise InputError(f"{path} is not iteration {number}. Drop --iter, or give the skill's folder.")
     if own is not None:
-        return Location(folder, Workspace(folder.parents[folder.parent.name == ARCHIVE]))
+        return Location(folder, ResultsFolder(folder.parents[folder.parent.name == ARCHIVE]))
     if _holds_runs(folder):
         return Location(folder)
-    found = Workspace(folder if Workspace(folder).numbers() else load_config(path, workspace=workspace).workspace)
+    found = ResultsFolder(
+        folder if ResultsFolder(folder).numbers() else load_config(path, workspace=workspace).workspace
+    )
     if (
         workspace
         and not found.numbers()
-        and (among_others := Workspace(workspace.resolve() / real(path).name)).numbers()
+        and (among_others := ResultsFolder(workspace.resolve() / real(path).name)).numbers()
     ):
         found = among_others
     return Location(archive.visible_folder(found, found.find(number)), found)
@@ -61,7 +63,7 @@ def locate_all(paths: Sequence[Path], workspace: Path | None, number: int | None
     ran = [
         f
         for f in folders
-        if f in paths or len(folders) == 1 or Workspace(load_config(f, workspace=places[f]).workspace).numbers()
+        if f in paths or len(folders) == 1 or ResultsFolder(load_config(f, workspace=places[f]).workspace).numbers()
     ]
     return [locate(folder, places[folder], number) for folder in ran or folders]
 

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
-from skill_eval_inspect.results.manifest import Manifest, Metadata, PlannedCase
-from skill_eval_inspect.results.records import Arm, RunRecord, Usage, read_model
-from skill_eval_inspect.scoring.grading import Expectation, Grading
-from skill_eval_inspect.suite.cases import CaseId
+from skill_eval_inspect.records.ids import ArmName, CaseId
+from skill_eval_inspect.records.loading import read_model
+from skill_eval_inspect.records.manifest import Manifest, Metadata, PlannedCase
+from skill_eval_inspect.records.runs import RunRecord
+from skill_eval_inspect.records.usage import Usage
+from skill_eval_inspect.records.verdicts import Expectation, Grading
 
-_ARMS: dict[str, Arm] = {
+_ARMS: dict[str, ArmName] = {
     "with_skill": "with_skill",
     "new_skill": "with_skill",
     "without_skill": "without_skill",
@@ -74,7 +76,7 @@ def _case(folder: Path, taken: set[str]) -> PlannedCase:
     )
 
 
-def _run(folder: Path, case_id: CaseId, arm: Arm, epoch: int) -> RunRecord:
+def _run(folder: Path, case_id: CaseId, arm: ArmName, epoch: int) -> RunRecord:
     if not (folder / "grading.json").is_file():
         return RunRecord(case_id=case_id, arm=arm, epoch=epoch, error="It has no grading.json.")
     grading = read_model(_Grading, folder / "grading.json")

@@ -5,17 +5,18 @@ from collections.abc import Callable, Sequence
 from functools import cache, reduce
 from itertools import combinations, cycle, islice
 from statistics import fmean, stdev
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from skill_eval_inspect.records.benchmark import Conclusion
 
 ALPHA = 0.05
 DRAWS = 20_000
 """Relabellings are all tried up to this many; past it, this many are drawn from a fixed seed."""
 MIN_CASES_FOR_INTERVAL = 3
 
-Verdict = Literal["helps", "hurts", "inconclusive"]
 
 _TIE = 1e-9
 _SEED = 0
@@ -48,7 +49,7 @@ def p_value(pairs: Sequence[Pair], draws: int = DRAWS) -> float:
     return float((np.count_nonzero(np.abs(sums) >= threshold) + 1) / (draws + 1))
 
 
-def verdict(difference: float, p: float) -> Verdict:
+def verdict(difference: float, p: float) -> Conclusion:
     return "inconclusive" if p > ALPHA else "helps" if difference > 0 else "hurts"
 
 

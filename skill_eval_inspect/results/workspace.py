@@ -13,7 +13,7 @@ ARCHIVE = "archived-iterations"
 
 
 @dataclass(frozen=True)
-class Workspace:
+class ResultsFolder:
     folder: Path
 
     def live(self) -> list[Iteration]:

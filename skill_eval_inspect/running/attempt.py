@@ -3,25 +3,26 @@
 from inspect_ai.model import ChatMessage
 from inspect_ai.util import sample_limits
 
-from skill_eval_inspect.agents.assignment import Session
+from skill_eval_inspect.agents.assignment import AgentContext
 from skill_eval_inspect.agents.conversation import converse
 from skill_eval_inspect.agents.mocks import with_mock_calls
 from skill_eval_inspect.agents.transcript import answer, skill_loaded_by, steps
-from skill_eval_inspect.calls import Generate
+from skill_eval_inspect.checks.assertions import Command
+from skill_eval_inspect.engine.logs import Outcome
 from skill_eval_inspect.errors import DiskLimitError
-from skill_eval_inspect.results.logs import Outcome
+from skill_eval_inspect.grading.capture import ChangeTracker
+from skill_eval_inspect.grading.judge import Judge
+from skill_eval_inspect.grading.story import Blindfold, Step
+from skill_eval_inspect.models.calls import Generate
+from skill_eval_inspect.records.snapshot import FinishedRun, Snapshot
+from skill_eval_inspect.records.steps import ToolCall
+from skill_eval_inspect.records.store import Store
+from skill_eval_inspect.records.verdicts import Verdict
 from skill_eval_inspect.running.keys import command_keys
 from skill_eval_inspect.running.script import Script
 from skill_eval_inspect.running.stage import Stage
 from skill_eval_inspect.sandboxes.layout import WORKSPACE
-from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.sandboxes.workspace import Workspace
-from skill_eval_inspect.scoring.capture import Watch
-from skill_eval_inspect.scoring.judge import Judge
-from skill_eval_inspect.scoring.snapshot import Remains, Snapshot
-from skill_eval_inspect.scoring.story import Blindfold, Step
-from skill_eval_inspect.suite.assertions import Command, Verdict
-from skill_eval_inspect.suite.finished import ToolCall
 
 
 class Attempt:
@@ -30,7 +31,7 @@ class Attempt:
         self._workspace = workspace
         self._store = store
         self._generate = generate
-        self._watch = Watch(workspace, store, script.named_paths)
+        self._watch = ChangeTracker(workspace, store, script.named_paths)
         self.stage = Stage(
             workspace,
             script.assignment,
@@ -45,7 +46,9 @@ class Attempt:
         if self._script.case.setup:
             # A setup that fails should cost no model call.
             await self.stage.ready()
-        await converse(Session(self._script.assignment, self._workspace, self.stage.ready, self._generate), messages)
+        await converse(
+            AgentContext(self._script.assignment, self._workspace, self.stage.ready, self._generate), messages
+        )
 
     async def score(self, messages: list[ChatMessage], judge: Judge) -> Outcome:
         """Runs after a limit too, which skips the rest of the solver."""
@@ -61,7 +64,7 @@ class Attempt:
         snapshot = self._with_words(left, told).model_copy(update={"commands": await self._run_checks()})
         return Outcome(
             snapshot=snapshot,
-            grading=await judge.grade(Remains(snapshot, self._store), self._generate),
+            grading=await judge.grade(FinishedRun(snapshot, self._store), self._generate),
             seconds=round(seconds, 3),
             skill_loaded=self._skill_loaded(snapshot),
             limit=limit,

@@ -4,13 +4,14 @@ from contextlib import suppress
 from statistics import fmean
 from typing import ClassVar
 
+from skill_eval_inspect.checks.assertions import Claim
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
-from skill_eval_inspect.results.records import Arm, RunRecord
-from skill_eval_inspect.results.workspace import Workspace
+from skill_eval_inspect.models.prices import Prices, Tokens
+from skill_eval_inspect.records.ids import ArmName
+from skill_eval_inspect.records.runs import RunRecord
+from skill_eval_inspect.results.workspace import ResultsFolder
 from skill_eval_inspect.running.plan import Plan
-from skill_eval_inspect.running.prices import Prices, Tokens
-from skill_eval_inspect.suite.assertions import Claim
 from skill_eval_inspect.suite.cases import Case
 
 _CALLS_WITH_TOOLS = 8
@@ -25,7 +26,7 @@ class Estimate(Frozen):
     grader_model: str
     agent: str
     delivery: str
-    arms: tuple[Arm, ...]
+    arms: tuple[ArmName, ...]
     cases: int
     epochs: int
     runs: int
@@ -77,7 +78,7 @@ def estimate(plan: Plan) -> Estimate:
 
 
 def _earlier_runs(plan: Plan) -> tuple[int | None, list[RunRecord]]:
-    for iteration in reversed(Workspace(plan.config.workspace).live()):
+    for iteration in reversed(ResultsFolder(plan.config.workspace).live()):
         with suppress(InputError):
             manifest, records = iteration.read()
             measured = [record for record in records if not record.error and record.agent.tokens]
@@ -86,7 +87,7 @@ def _earlier_runs(plan: Plan) -> tuple[int | None, list[RunRecord]]:
     return None, []
 
 
-def _guess(plan: Plan, case: Case, arm: Arm) -> list[Tokens]:
+def _guess(plan: Plan, case: Case, arm: ArmName) -> list[Tokens]:
     """Each call reads what came before it from the cache."""
     text = len(case.prompt) + sum(len(skill.body) for skill in plan.kits[arm].skills)
     opening = text // 4 + (800 if plan.agent == "builtin" else 20_000)

@@ -9,13 +9,13 @@ from inspect_ai import Task, TaskSource
 from inspect_ai.log import EvalSample
 from inspect_ai.model import Model
 
-from skill_eval_inspect.calls import Role, brief
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.engine.logs import plain_error
 from skill_eval_inspect.errors import PrerequisiteError
-from skill_eval_inspect.results.logs import plain_error
-from skill_eval_inspect.running.environment import settle
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.models import connect, disconnect
-from skill_eval_inspect.running.options import Options
+from skill_eval_inspect.models.calls import Role, brief
+from skill_eval_inspect.models.environment import settle
+from skill_eval_inspect.models.ledger import Ledger
+from skill_eval_inspect.models.providers import connect, disconnect
 
 Finished = Callable[[EvalSample], Awaitable[None]]
 

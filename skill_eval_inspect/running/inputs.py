@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from skill_eval_inspect.checks.assertions import Fixture
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.records.snapshot import File, Tree
+from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.sandboxes.archive import Entry
-from skill_eval_inspect.sandboxes.store import Store
-from skill_eval_inspect.scoring.snapshot import File, Tree
-from skill_eval_inspect.suite.assertions import Fixture
 
 
 class Inputs:

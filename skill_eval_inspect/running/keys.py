@@ -1,8 +1,8 @@
 """Hashes of what a suite asks. They follow files' contents, never their place on this machine."""
 
+from skill_eval_inspect.checks.assertions import Command, Fixture
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.running.inputs import Inputs
-from skill_eval_inspect.suite.assertions import Command, Fixture
 from skill_eval_inspect.suite.cases import Case
 
 

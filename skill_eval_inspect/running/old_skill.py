@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError, NewSkillError
+from skill_eval_inspect.reading.walking import is_within, real, walk
+from skill_eval_inspect.skill.skill import Subject
 from skill_eval_inspect.suite import layout
-from skill_eval_inspect.suite.config import Config
 from skill_eval_inspect.suite.loading import load_subject
-from skill_eval_inspect.suite.messages import located
 from skill_eval_inspect.suite.privacy import Privacy
-from skill_eval_inspect.suite.skill import Subject
-from skill_eval_inspect.suite.walking import is_within, real, walk
+from skill_eval_inspect.text.quoting import located
 
 
 @contextmanager

@@ -6,14 +6,14 @@ from typing import Any
 from inspect_ai import Task, enqueue_task
 from inspect_ai.model import get_model
 
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.options import Options
+from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.running.plan import planned
 from skill_eval_inspect.running.production import Production
 from skill_eval_inspect.running.tasks import CaseTask
 from skill_eval_inspect.sandboxes.providers import LAUNCH_FOLDER
-from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.suite.loading import load_config, load_subject, load_suite
 
 

@@ -7,20 +7,22 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 
+from skill_eval_inspect.checks.assertions import Command, Fixture
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.config.settings import AgentName, Config, Delivery, ToolName
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import fingerprint
-from skill_eval_inspect.results.records import Arm
+from skill_eval_inspect.models.providers import choose_models
+from skill_eval_inspect.records.ids import ArmName, CaseId
+from skill_eval_inspect.records.snapshot import File, Tree
 from skill_eval_inspect.running.inputs import Inputs
-from skill_eval_inspect.running.models import choose_models
 from skill_eval_inspect.running.old_skill import old_subject
-from skill_eval_inspect.running.options import Options
-from skill_eval_inspect.scoring.snapshot import File, Tree
-from skill_eval_inspect.suite.assertions import Command, Fixture
-from skill_eval_inspect.suite.cases import Case, CaseId, Suite
-from skill_eval_inspect.suite.config import AgentName, Config, Delivery, ToolName
-from skill_eval_inspect.suite.messages import did_you_mean, listing, located
-from skill_eval_inspect.suite.skill import Skill, Subject
+from skill_eval_inspect.skill.skill import Skill, Subject
+from skill_eval_inspect.suite.cases import Case, Suite
 from skill_eval_inspect.suite.staged import skill_paths, staged_files
+from skill_eval_inspect.text.counting import listing
+from skill_eval_inspect.text.quoting import located
+from skill_eval_inspect.text.suggestions import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Setting:
     model: str
     grader_model: str
     inputs: Inputs
-    kits: dict[Arm, Kit]
+    kits: dict[ArmName, Kit]
 
     @property
     def agent(self) -> AgentName:
@@ -90,17 +92,17 @@ class Plan(Setting):
     def runnable(self) -> list[Case]:
         return [case for case in self.cases if not case.blocked]
 
-    def prompt(self, case: Case, arm: Arm) -> str:
+    def prompt(self, case: Case, arm: ArmName) -> str:
         return (case.baseline_prompt if arm == "without_skill" else None) or case.prompt
 
     def tools(self, case: Case) -> tuple[ToolName, ...]:
         return tuple(tool for tool in self.config.agent.tools if case.tools is None or tool in case.tools)
 
-    def fixtures(self, case: Case, arm: Arm) -> Tree:
+    def fixtures(self, case: Case, arm: ArmName) -> Tree:
         return self._fixtures[case.id, arm]
 
     @cached_property
-    def _fixtures(self) -> dict[tuple[CaseId, Arm], Tree]:
+    def _fixtures(self) -> dict[tuple[CaseId, ArmName], Tree]:
         """Where a fixture is one of the skill's own files, a baseline gets its own version of it, or nothing."""
         sources = {fixture.source for case in self.cases for fixture in case.fixtures}
         the_skills = set(filter(self.is_skill_file, sources)) if len(self.kits) > 1 else set()
@@ -130,7 +132,7 @@ def planned(config: Config, subject: Subject, suite: Suite, options: Options) ->
         reasons = "".join(f"\n  {case.blocked}" for case in cases[:10]) or ' Add one under "evals".'
         raise InputError(f"{located(suite.source)}: there is no case that can run.{reasons}")
     models = choose_models(options, config.models)
-    kits: dict[Arm, Kit] = {"with_skill": Kit.of(config, subject, suite, inputs)}
+    kits: dict[ArmName, Kit] = {"with_skill": Kit.of(config, subject, suite, inputs)}
     with ExitStack() as held:
         if options.against:
             old = held.enter_context(old_subject(config, options.against))

@@ -7,19 +7,19 @@ from functools import cached_property
 
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.results.manifest import Manifest, Metadata, PlannedCase
-from skill_eval_inspect.results.records import Arm
+from skill_eval_inspect.records.gates import Gates
+from skill_eval_inspect.records.ids import ArmName, CaseId
+from skill_eval_inspect.records.manifest import Manifest, Metadata, PlannedCase
+from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.running.keys import case_key, task_key
 from skill_eval_inspect.running.plan import Plan
 from skill_eval_inspect.running.recording import read_recorded
 from skill_eval_inspect.running.script import Script
 from skill_eval_inspect.running.site import Site, choose_site, shell_need
 from skill_eval_inspect.sandboxes.specs import ContainerSpec
-from skill_eval_inspect.sandboxes.store import Store
-from skill_eval_inspect.suite.cases import Case, CaseId
-from skill_eval_inspect.suite.config import Gates
-from skill_eval_inspect.suite.messages import located
+from skill_eval_inspect.suite.cases import Case
 from skill_eval_inspect.suite.staged import private_paths
+from skill_eval_inspect.text.quoting import located
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Production:
         )
 
     @cached_property
-    def scripts(self) -> dict[CaseId, dict[Arm, Script]]:
+    def scripts(self) -> dict[CaseId, dict[ArmName, Script]]:
         plan = self.plan
         return {case.id: {arm: Script(plan, self.site, case, arm) for arm in plan.kits} for case in plan.runnable}
 
@@ -81,7 +81,7 @@ class Production:
         assert self.manifest
         self.plan.inputs.freeze(store)
 
-    def sandbox_of(self, arm: Arm) -> ContainerSpec | None:
+    def sandbox_of(self, arm: ArmName) -> ContainerSpec | None:
         """The same for every case, so that any run can take a container that was started early."""
         return self.site.limits_of(arm, self._most_staged)
 

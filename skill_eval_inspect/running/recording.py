@@ -4,17 +4,18 @@ from datetime import date
 from pathlib import Path
 
 from skill_eval_inspect.atomic import write_atomically
+from skill_eval_inspect.authoring.stamping import stamp
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.loading import read_model
+from skill_eval_inspect.records.manifest import Manifest, Recorded
 from skill_eval_inspect.reports.performance import add_row, require_in_place
 from skill_eval_inspect.results import statistics
-from skill_eval_inspect.results.benchmark import Benchmark
-from skill_eval_inspect.results.manifest import Manifest, Recorded
-from skill_eval_inspect.results.records import read_model
 from skill_eval_inspect.suite.cases import Suite
-from skill_eval_inspect.suite.config import Config
 from skill_eval_inspect.suite.layout import SIDECAR
-from skill_eval_inspect.suite.messages import counted, located
-from skill_eval_inspect.suite.stamping import stamp
+from skill_eval_inspect.text.counting import counted
+from skill_eval_inspect.text.quoting import located
 
 
 def read_recorded(suite: Suite, *, whole: bool) -> Recorded | None:

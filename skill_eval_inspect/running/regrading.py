@@ -9,15 +9,15 @@ from inspect_ai.log import EvalSample
 from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
 
+from skill_eval_inspect.engine.logs import error_of
+from skill_eval_inspect.grading.judge import Judge
+from skill_eval_inspect.models.ledger import Ledger
+from skill_eval_inspect.models.meter import Meter
+from skill_eval_inspect.models.prices import Prices
+from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.logs import error_of
-from skill_eval_inspect.results.records import RunRecord
 from skill_eval_inspect.running.evaluate import Finished
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.meter import Meter
-from skill_eval_inspect.running.prices import Prices
 from skill_eval_inspect.running.tasks import pass_rate, score_of, skill_agent
-from skill_eval_inspect.scoring.judge import Judge
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,17 @@ import time
 from contextlib import suppress
 
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.records.manifest import Manifest, PlannedCase
+from skill_eval_inspect.records.runs import RunRecord
+from skill_eval_inspect.records.verdicts import Expectation
 from skill_eval_inspect.results.archive import opened, visible_folder
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.manifest import Manifest, PlannedCase
-from skill_eval_inspect.results.records import RunRecord
-from skill_eval_inspect.results.workspace import Workspace
-from skill_eval_inspect.scoring.grading import Expectation
+from skill_eval_inspect.results.workspace import ResultsFolder
 
 MAX_AGE_SECONDS = 24 * 3600
 
 
-def reuse_baselines(workspace: Workspace, iteration: Iteration, manifest: Manifest) -> None:
+def reuse_baselines(workspace: ResultsFolder, iteration: Iteration, manifest: Manifest) -> None:
     """Copies in the newest match for each baseline run. One whose assertions have changed is left ungraded."""
     arm, epochs = manifest.baseline, range(1, manifest.metadata.runs_per_configuration + 1)
     if arm is None:
@@ -40,7 +40,7 @@ def reuse_baselines(workspace: Workspace, iteration: Iteration, manifest: Manife
                         wanted.remove((case, epoch))
 
 
-def _may_hold(workspace: Workspace, number: int, keys: set[str]) -> bool:
+def _may_hold(workspace: ResultsFolder, number: int, keys: set[str]) -> bool:
     """Looks without unpacking an archive."""
     live = workspace.at(number).folder / "iteration.json"
     file = live if live.exists() else visible_folder(workspace, number) / "benchmark.json"

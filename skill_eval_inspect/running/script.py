@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 
-from skill_eval_inspect.agents.assignment import PROMPTS, Assignment
+from skill_eval_inspect.agents.assignment import PROMPTS, AgentInput
 from skill_eval_inspect.agents.mocks import mock_files
+from skill_eval_inspect.checks.assertions import Check
 from skill_eval_inspect.frozen import fingerprint
-from skill_eval_inspect.results.records import Arm
+from skill_eval_inspect.records.ids import ArmName
+from skill_eval_inspect.records.snapshot import Tree, in_dependency_folder
 from skill_eval_inspect.running.keys import command_keys
 from skill_eval_inspect.running.plan import Plan
 from skill_eval_inspect.running.site import Site
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import SKILLS, WORKSPACE
 from skill_eval_inspect.sandboxes.specs import FOLDER
-from skill_eval_inspect.scoring.snapshot import Tree, in_dependency_folder
-from skill_eval_inspect.suite.assertions import Check
 from skill_eval_inspect.suite.cases import Case
 
 INLINE_BYTES = 400_000
@@ -27,7 +27,7 @@ class Script:
     plan: Plan
     site: Site
     case: Case
-    arm: Arm
+    arm: ArmName
 
     @property
     def fixtures(self) -> Tree:
@@ -59,11 +59,11 @@ class Script:
         return [self.plan.inputs.source(file).read_text("utf-8", errors="replace") for file in texts]
 
     @cached_property
-    def assignment(self) -> Assignment:
+    def assignment(self) -> AgentInput:
         plan, case, kit, agent = self.plan, self.case, self.plan.kits[self.arm], self.plan.config.agent
         tools = tuple(tool for tool in plan.tools(case) if tool != "bash" or self.site.provider != FOLDER)
         can_read = plan.agent != "builtin" or bool({"bash", "read_file"} & set(tools))
-        return Assignment(
+        return AgentInput(
             agent=plan.agent,
             prompt=plan.prompt(case, self.arm),
             delivery=plan.delivery,

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from skill_eval_inspect.agents.clis import image_with
 from skill_eval_inspect.agents.expansion import runs_commands
+from skill_eval_inspect.checks.assertions import Command
+from skill_eval_inspect.config.settings import Packages, Sandbox, ToolName
 from skill_eval_inspect.errors import InputError, PrerequisiteError
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.results.records import Arm
+from skill_eval_inspect.records.ids import ArmName
 from skill_eval_inspect.running.plan import Setting
-from skill_eval_inspect.sandboxes import engine
-from skill_eval_inspect.sandboxes.images import Images
+from skill_eval_inspect.sandboxes.docker import engine
+from skill_eval_inspect.sandboxes.docker.images import Images
 from skill_eval_inspect.sandboxes.layout import SKILLS
 from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, ContainerSpec
-from skill_eval_inspect.suite.assertions import Command
 from skill_eval_inspect.suite.cases import Case
-from skill_eval_inspect.suite.config import Packages, Sandbox, ToolName
 
 _ENGINE_SHARE = 0.8
 _WORKING_SET = {"builtin": 256 << 20, "claude-code": 768 << 20, "codex": 512 << 20}
@@ -33,14 +33,14 @@ class Site:
     """The name of an Inspect sandbox provider."""
     slots: int
     limits: ContainerSpec | None = None
-    images: dict[Arm, str] | None = None
+    images: dict[ArmName, str] | None = None
     file: Path | None = None
     """Another provider's own configuration."""
 
-    def image(self, arm: Arm) -> str | None:
+    def image(self, arm: ArmName) -> str | None:
         return self.images[arm] if self.images else None
 
-    def limits_of(self, arm: Arm, staged_bytes: int) -> ContainerSpec | None:
+    def limits_of(self, arm: ArmName, staged_bytes: int) -> ContainerSpec | None:
         if self.limits is None:
             return None
         # A large archive is on the disk beside its files while it is unpacked.

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from inspect_ai.util import suspend_working_limit
 
-from skill_eval_inspect.agents.assignment import Assignment
+from skill_eval_inspect.agents.assignment import AgentInput
 from skill_eval_inspect.agents.clis import link_skills
 from skill_eval_inspect.agents.mocks import forget_mock_calls
 from skill_eval_inspect.errors import DiskLimitError, SetupError
+from skill_eval_inspect.grading.capture import ChangeTracker
+from skill_eval_inspect.records.snapshot import Tree
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import HOME
 from skill_eval_inspect.sandboxes.workspace import Workspace
-from skill_eval_inspect.scoring.capture import Watch
-from skill_eval_inspect.scoring.snapshot import Tree
 
 _GIT_IDENTITY = Entry(
     f"{HOME}/.gitconfig",
@@ -25,11 +25,11 @@ class Stage:
     def __init__(
         self,
         workspace: Workspace,
-        assignment: Assignment,
+        assignment: AgentInput,
         entries: Sequence[Entry],
         *,
         setup: Sequence[str] = (),
-        watch: Watch | None = None,
+        watch: ChangeTracker | None = None,
         fixtures: Tree | None = None,
     ) -> None:
         self._workspace = workspace

@@ -12,25 +12,26 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import EarlyStop, LimitExceededError, suspend_working_limit
 from pydantic import JsonValue
 
-from skill_eval_inspect.calls import brief
-from skill_eval_inspect.results.logs import SCORER, USAGE, Header
-from skill_eval_inspect.results.records import Arm, Usage
+from skill_eval_inspect.config.settings import Config
+from skill_eval_inspect.engine.logs import SCORER, USAGE, Header
+from skill_eval_inspect.grading.capture import closed_folders
+from skill_eval_inspect.grading.judge import Judge
+from skill_eval_inspect.models.calls import brief
+from skill_eval_inspect.models.ledger import Ledger
+from skill_eval_inspect.models.meter import Meter
+from skill_eval_inspect.models.prices import Prices
+from skill_eval_inspect.records.ids import ArmName
+from skill_eval_inspect.records.store import Store
+from skill_eval_inspect.records.usage import Usage
+from skill_eval_inspect.records.verdicts import Grading
 from skill_eval_inspect.running.attempt import Attempt
 from skill_eval_inspect.running.inputs import Inputs
 from skill_eval_inspect.running.keys import command_keys
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.meter import Meter
 from skill_eval_inspect.running.placement import open_workspace, sandbox_spec
-from skill_eval_inspect.running.prices import Prices
 from skill_eval_inspect.running.production import Production
-from skill_eval_inspect.sandboxes.store import Store
-from skill_eval_inspect.scoring.capture import closed_folders
-from skill_eval_inspect.scoring.grading import Grading
-from skill_eval_inspect.scoring.judge import Judge
 from skill_eval_inspect.suite.cases import Case
-from skill_eval_inspect.suite.config import Config
 
-RunId = tuple[Arm, int]
+RunId = tuple[ArmName, int]
 
 
 @dataclass

@@ -5,15 +5,15 @@ from inspect_ai import Task
 from inspect_ai.log import EvalSample
 
 from skill_eval_inspect.agents.builtin import registry_tools
-from skill_eval_inspect.calls import Role
+from skill_eval_inspect.engine.logs import add_sample
+from skill_eval_inspect.models.calls import Role
+from skill_eval_inspect.models.ledger import Ledger
+from skill_eval_inspect.models.prices import Prices
 from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.reports.wording import percent
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.logs import add_sample
-from skill_eval_inspect.results.records import RunRecord
 from skill_eval_inspect.running.evaluate import Evaluator, Finished
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.prices import Prices
 from skill_eval_inspect.running.production import Production
 from skill_eval_inspect.running.regrading import StoredRun, regrading
 from skill_eval_inspect.running.tasks import CaseTask, RunId, judge_for

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from inspect_ai.util import suspend_working_limit
 
+from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.host import HostWorkspace
 from skill_eval_inspect.sandboxes.providers import FolderSandbox
-from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.sandboxes.workspace import Fetched, Listing, Output, Workspace
 
 

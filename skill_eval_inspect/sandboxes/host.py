@@ -10,9 +10,9 @@ from pathlib import Path
 from anyio import to_thread
 from inspect_ai.util import SandboxEnvironment
 
+from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.sandboxes.archive import STAGED_AT, Entry
 from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, WORKSPACE
-from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.sandboxes.workspace import EMPTY, Fetched, Listed, Listing, Output, Workspace
 
 

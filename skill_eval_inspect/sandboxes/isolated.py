@@ -12,10 +12,10 @@ from anyio import to_thread
 from inspect_ai.util import OutputLimitExceededError, override_sandbox_output_limit
 
 from skill_eval_inspect.errors import SandboxError
+from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.sandboxes.archive import PIECE_BYTES, Entry, tar_pieces
-from skill_eval_inspect.sandboxes.channel import KILLED
+from skill_eval_inspect.sandboxes.docker.channel import KILLED
 from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, WORKSPACE
-from skill_eval_inspect.sandboxes.store import Store
 from skill_eval_inspect.sandboxes.workspace import Fetched, Listed, Listing, Output, Workspace
 
 _FUNCTIONS = "".join(

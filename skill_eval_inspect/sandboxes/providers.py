@@ -22,7 +22,7 @@ from inspect_ai.util import (
     sandboxenv,
 )
 
-from skill_eval_inspect.sandboxes.channel import Finished, quote
+from skill_eval_inspect.sandboxes.docker.channel import Finished, quote
 from skill_eval_inspect.sandboxes.layout import SKILLS, UID, WORKSPACE
 from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, ContainerSpec, FolderSpec
 
@@ -102,7 +102,7 @@ class ContainerSandbox(_Provider):
     spec_type = ContainerSpec
 
     def __init__(self, spec: ContainerSpec, held: AsyncExitStack) -> None:
-        from skill_eval_inspect.sandboxes.container import Container
+        from skill_eval_inspect.sandboxes.docker.container import Container
 
         super().__init__(spec, held)
         self._container = Container(spec)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from inspect_ai.util import OutputLimitExceededError, SandboxEnvironment
 
-from skill_eval_inspect.clipping import clip
+from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, WORKSPACE
-from skill_eval_inspect.sandboxes.store import Store
+from skill_eval_inspect.text.shortening import clip
 
 EMPTY = "empty"
 

@@ -7,17 +7,11 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt, SerializeAsAny
 
+from skill_eval_inspect.checks.assertions import Assertion, Fixture
+from skill_eval_inspect.config.settings import Limits, ToolName
 from skill_eval_inspect.frozen import Frozen
-from skill_eval_inspect.suite.assertions import Assertion, Fixture
-from skill_eval_inspect.suite.config import Limits, ToolName
-
-CaseId = int | str
-
-
-class Problem(Frozen):
-    level: Literal["error", "warning"]
-    message: str
-    """Starts with the file and, where there is one, the line."""
+from skill_eval_inspect.reading.problems import Problem
+from skill_eval_inspect.records.ids import CaseId
 
 
 class MockReply(Frozen):

@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from skill_eval_inspect.config.settings import Config
+from skill_eval_inspect.config.settings_file import find_settings
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.reading.walking import real
 from skill_eval_inspect.suite import layout
-from skill_eval_inspect.suite.config import Config
-from skill_eval_inspect.suite.messages import did_you_mean, listing, located, printable, quoted
-from skill_eval_inspect.suite.settings_file import find_settings
-from skill_eval_inspect.suite.walking import real
+from skill_eval_inspect.text.counting import listing
+from skill_eval_inspect.text.quoting import located, printable, quoted
+from skill_eval_inspect.text.suggestions import did_you_mean
 
 Given = str | Path | None
 

@@ -8,16 +8,17 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from skill_eval_inspect.checks.assertions import Fixture
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite import bounds
-from skill_eval_inspect.suite.assertions import Fixture
-from skill_eval_inspect.suite.config import Config
-from skill_eval_inspect.suite.documents import Fields, Node
-from skill_eval_inspect.suite.globs import is_glob, matching, workspace_path
-from skill_eval_inspect.suite.messages import located, nearest, quoted
-from skill_eval_inspect.suite.notes import Notes
+from skill_eval_inspect.reading import bounds
+from skill_eval_inspect.reading.documents import Fields, Node
+from skill_eval_inspect.reading.globs import is_glob, matching, workspace_path
+from skill_eval_inspect.reading.notes import Notes
+from skill_eval_inspect.reading.walking import Found, is_within, real, walk
 from skill_eval_inspect.suite.privacy import Privacy, is_env_file
-from skill_eval_inspect.suite.walking import Found, is_within, real, walk
+from skill_eval_inspect.text.quoting import located, quoted
+from skill_eval_inspect.text.suggestions import nearest
 
 # Comparing paths is slow, and a suite may miss thousands.
 _MOST_SUGGESTIONS_TRIED = 2_000

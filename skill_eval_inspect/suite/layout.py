@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite import dialects
-from skill_eval_inspect.suite.documents import SUFFIXES, read_document, read_text, snake_case
+from skill_eval_inspect.reading.documents import SUFFIXES, read_document, read_text, snake_case
+from skill_eval_inspect.suite.dialects import names as dialects
 
 EVALS = "evals"
 CASE_FILES = ("case.yaml", "prompt.md")

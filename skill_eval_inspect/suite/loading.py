@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.reading.documents import Fields, read_document
+from skill_eval_inspect.reading.notes import Notes
+from skill_eval_inspect.skill.skill import Skill, Subject, read_skill, safe_name
 from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.cases import Suite, Triggers
-from skill_eval_inspect.suite.config import Config
 from skill_eval_inspect.suite.configuring import load_config, require_beside
-from skill_eval_inspect.suite.documents import Fields, read_document
-from skill_eval_inspect.suite.messages import listing, located, quoted
-from skill_eval_inspect.suite.notes import Notes
-from skill_eval_inspect.suite.skill import Skill, Subject, read_skill, safe_name
-from skill_eval_inspect.suite.suite_reader import read_suite
-from skill_eval_inspect.suite.trigger_reader import read_triggers
+from skill_eval_inspect.suite.dialects.suite_reader import read_suite
+from skill_eval_inspect.suite.dialects.trigger_reader import read_triggers
+from skill_eval_inspect.text.counting import listing
+from skill_eval_inspect.text.quoting import located, quoted
 
 __all__ = ["load_config", "load_subject", "load_suite", "load_triggers", "skill_files"]
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
+from skill_eval_inspect.config.settings import CONFIG_FILE, Config
+from skill_eval_inspect.config.settings_file import find_settings
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.reading.walking import is_within, real
+from skill_eval_inspect.skill.skill import read_skill
 from skill_eval_inspect.suite import layout
-from skill_eval_inspect.suite.config import CONFIG_FILE, Config
-from skill_eval_inspect.suite.settings_file import find_settings
-from skill_eval_inspect.suite.skill import read_skill
-from skill_eval_inspect.suite.walking import is_within, real
 
 _ENV_FILE = re.compile(r"\.env(\.(?!(example|sample|template)$).*)?")
 

@@ -7,19 +7,20 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from skill_eval_inspect.checks.assertions import Command, Fixture
+from skill_eval_inspect.checks.kinds import FileEquals
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite import bounds, layout
-from skill_eval_inspect.suite.assertions import Command, Fixture
+from skill_eval_inspect.reading import bounds
+from skill_eval_inspect.reading.globs import matching
+from skill_eval_inspect.reading.notes import Notes
+from skill_eval_inspect.reading.walking import is_within, real, walk
+from skill_eval_inspect.skill.skill import Skill, Subject
+from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.cases import Suite
-from skill_eval_inspect.suite.checks import FileEquals
-from skill_eval_inspect.suite.config import Config
-from skill_eval_inspect.suite.globs import matching
-from skill_eval_inspect.suite.messages import located
-from skill_eval_inspect.suite.notes import Notes
+from skill_eval_inspect.suite.dialects.suite_reader import read_suite
 from skill_eval_inspect.suite.privacy import Privacy, skill_name_in
-from skill_eval_inspect.suite.skill import Skill, Subject
-from skill_eval_inspect.suite.suite_reader import read_suite
-from skill_eval_inspect.suite.walking import is_within, real, walk
+from skill_eval_inspect.text.quoting import located
 
 _NEVER_STAGED = re.compile(r"\.git|\.env(\..*)?|node_modules|\.venv|PERFORMANCE\.md|skill-eval\.toml")
 _SKILL_FOLDERS = ("scripts/", "references/", "reference/", "assets/", "templates/")

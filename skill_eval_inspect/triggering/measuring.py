@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from skill_eval_inspect.atomic import write_atomically
+from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.records.benchmark import GateResult
+from skill_eval_inspect.records.triggers import Drafted, ProbePlan, QueryResult, TriggerResult, TuneResult
 from skill_eval_inspect.reports.trigger_page import write_trigger_page
-from skill_eval_inspect.results.benchmark import GateResult
 from skill_eval_inspect.results.gates import at_least
-from skill_eval_inspect.results.triggers import Drafted, ProbePlan, QueryResult, TriggerResult, TuneResult
-from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.plan import Setting
 from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.cases import Triggers
-from skill_eval_inspect.suite.messages import counted
+from skill_eval_inspect.text.counting import counted
 from skill_eval_inspect.triggering.metrics import measurement, query_result
 from skill_eval_inspect.triggering.preparation import open_prober, probe_cost
 from skill_eval_inspect.triggering.search import Trial

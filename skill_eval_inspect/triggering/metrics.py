@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from skill_eval_inspect.results.triggers import Measurement, QueryResult, Scores
+from skill_eval_inspect.records.triggers import Measurement, QueryResult, Scores
 from skill_eval_inspect.triggering.splits import SplitQuery
 
 _Z = 1.96

@@ -5,20 +5,20 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError, NotInvocableError
+from skill_eval_inspect.models.ledger import Ledger
+from skill_eval_inspect.models.prices import Prices, Tokens
+from skill_eval_inspect.models.providers import check_access, choose_models
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.running.inputs import Inputs
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.models import check_access, choose_models
-from skill_eval_inspect.running.options import Options
 from skill_eval_inspect.running.plan import Kit, Setting
-from skill_eval_inspect.running.prices import Prices, Tokens
+from skill_eval_inspect.skill.skill import Skill, read_skill
 from skill_eval_inspect.suite import layout
-from skill_eval_inspect.suite.config import Config
 from skill_eval_inspect.suite.loading import load_subject
-from skill_eval_inspect.suite.messages import located
-from skill_eval_inspect.suite.skill import Skill, read_skill
 from skill_eval_inspect.suite.staged import private_paths, skill_paths
+from skill_eval_inspect.text.quoting import located
 
 if TYPE_CHECKING:
     from skill_eval_inspect.triggering.prober import Prober

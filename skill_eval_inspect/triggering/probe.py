@@ -6,10 +6,10 @@ from contextlib import AsyncExitStack
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
 from inspect_ai.tool import Tool, ToolChoice, ToolDef, ToolInfo
 
-from skill_eval_inspect.agents.assignment import Assignment, Session
+from skill_eval_inspect.agents.assignment import AgentContext, AgentInput
 from skill_eval_inspect.agents.conversation import converse
 from skill_eval_inspect.agents.transcript import skill_loaded_by, tool_calls
-from skill_eval_inspect.calls import Generate, Role
+from skill_eval_inspect.models.calls import Generate, Role
 from skill_eval_inspect.running.placement import open_workspace
 from skill_eval_inspect.running.site import Site
 from skill_eval_inspect.running.stage import Stage
@@ -30,7 +30,7 @@ class _DecidedError(Exception):
 class _Lookout:
     """A `Generate` that reads each reply's tool calls before they run."""
 
-    def __init__(self, generate: Generate, assignment: Assignment) -> None:
+    def __init__(self, generate: Generate, assignment: AgentInput) -> None:
         self.loaded: dict[str, None] = {}
         self.last: ChatMessage | None = None
         self._generate = generate
@@ -65,7 +65,7 @@ class _Lookout:
 
 
 async def probe(
-    assignment: Assignment, entries: Sequence[Entry], site: Site, generate: Generate, messages: list[ChatMessage]
+    assignment: AgentInput, entries: Sequence[Entry], site: Site, generate: Generate, messages: list[ChatMessage]
 ) -> Probe:
     if any(assignment.arguments_for(skill) is not None for skill in assignment.skills):
         return Probe(fired=True)
@@ -77,7 +77,7 @@ async def probe(
         stage = Stage(workspace, assignment, entries)
         held.push_async_callback(stage.abandon)
         try:
-            await converse(Session(assignment, workspace, stage.ready, lookout), messages)
+            await converse(AgentContext(assignment, workspace, stage.ready, lookout), messages)
         except _DecidedError:
             messages.extend([lookout.last] if lookout.last else [])
     return Probe(lookout.fired, tuple(lookout.loaded))

@@ -11,25 +11,25 @@ from inspect_ai.log import EvalSample
 from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
 
-from skill_eval_inspect.agents.assignment import Assignment
-from skill_eval_inspect.calls import Generate, brief
+from skill_eval_inspect.agents.assignment import AgentInput
+from skill_eval_inspect.engine.logs import error_of
 from skill_eval_inspect.errors import StoppedError
+from skill_eval_inspect.models.calls import Generate, brief
+from skill_eval_inspect.models.ledger import Ledger
+from skill_eval_inspect.models.meter import Meter
+from skill_eval_inspect.models.prices import Prices
 from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.records.usage import Usage
 from skill_eval_inspect.reports.console import one_line
-from skill_eval_inspect.results.logs import error_of
-from skill_eval_inspect.results.records import Usage
 from skill_eval_inspect.running.evaluate import Evaluator
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.meter import Meter
 from skill_eval_inspect.running.placement import sandbox_spec
 from skill_eval_inspect.running.plan import Setting
-from skill_eval_inspect.running.prices import Prices
 from skill_eval_inspect.running.site import Site
 from skill_eval_inspect.running.tasks import skill_agent
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import SKILLS
 from skill_eval_inspect.sandboxes.specs import FOLDER
-from skill_eval_inspect.suite.skill import Skill, with_description
+from skill_eval_inspect.skill.skill import Skill, with_description
 from skill_eval_inspect.triggering.metrics import Probe
 from skill_eval_inspect.triggering.probe import probe
 from skill_eval_inspect.triggering.search import Trial
@@ -159,9 +159,9 @@ class Prober:
             texts[skills[0].name] = with_description(texts[skills[0].name].decode(), description).encode()
         return skills, [Entry(f"{SKILLS}/{name}/SKILL.md", text) for name, text in texts.items()]
 
-    def _assignment(self, prompt: str, skills: tuple[Skill, ...]) -> Assignment:
+    def _assignment(self, prompt: str, skills: tuple[Skill, ...]) -> AgentInput:
         config = self._setting.config
-        return Assignment(
+        return AgentInput(
             agent=self._setting.agent,
             prompt=prompt,
             delivery="discover",

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
 from pydantic import BaseModel
 
-from skill_eval_inspect.calls import Generate, ask_for
-from skill_eval_inspect.clipping import clip
+from skill_eval_inspect.models.calls import Generate, ask_for
 from skill_eval_inspect.prompts import Prompts
-from skill_eval_inspect.results.triggers import QueryResult
-from skill_eval_inspect.suite.skill import Skill
+from skill_eval_inspect.records.triggers import QueryResult
+from skill_eval_inspect.skill.skill import Skill
+from skill_eval_inspect.text.shortening import clip
 from skill_eval_inspect.triggering.search import CANDIDATES
 
 DRAFTED_OF_EACH_KIND = 10

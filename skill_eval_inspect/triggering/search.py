@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from skill_eval_inspect.records.triggers import Candidate, Confirmation, QueryResult, Round, Split
 from skill_eval_inspect.results import statistics
-from skill_eval_inspect.results.triggers import Candidate, Confirmation, QueryResult, Round, Split
 from skill_eval_inspect.triggering.metrics import Probe, accuracy, measurement, query_result, scores
 from skill_eval_inspect.triggering.splits import SplitQuery
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen, fingerprint
-from skill_eval_inspect.results.triggers import Split
+from skill_eval_inspect.records.triggers import Split
 from skill_eval_inspect.suite.cases import Query, Triggers
-from skill_eval_inspect.suite.messages import located
+from skill_eval_inspect.text.quoting import located
 
 TUNE_SHARE = 0.6
 THIRD_SPLIT_FROM = 40

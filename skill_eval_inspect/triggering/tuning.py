@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.errors import InputError, StoppedError
+from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.records.triggers import Confirmation, ProbePlan, QueryResult, TuneResult
 from skill_eval_inspect.reports.wording import percent
-from skill_eval_inspect.results.triggers import Confirmation, ProbePlan, QueryResult, TuneResult
-from skill_eval_inspect.running.ledger import Ledger
 from skill_eval_inspect.running.plan import Setting
+from skill_eval_inspect.skill.skill import Skill, read_skill, with_description
 from skill_eval_inspect.suite.cases import Triggers
-from skill_eval_inspect.suite.messages import listing, located
-from skill_eval_inspect.suite.skill import Skill, read_skill, with_description
+from skill_eval_inspect.text.counting import listing
+from skill_eval_inspect.text.quoting import located
 from skill_eval_inspect.triggering.measuring import error_notes, plan_probes, stored, trigger_gates
 from skill_eval_inspect.triggering.preparation import open_prober
 from skill_eval_inspect.triggering.search import Search

@@ -1,11 +1,11 @@
 """The library's verbs for triggering. Their arguments are those of `run_suite`."""
 
+from skill_eval_inspect.commands.verbs import Skill, config_of
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.models.environment import command_environment
+from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.results.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
-from skill_eval_inspect.running.environment import command_environment
-from skill_eval_inspect.running.ledger import Ledger
-from skill_eval_inspect.running.options import Options
-from skill_eval_inspect.running.verbs import Skill, config_of
+from skill_eval_inspect.records.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
 from skill_eval_inspect.suite.loading import load_triggers
 from skill_eval_inspect.triggering.measuring import generate, measure, plan_probes
 from skill_eval_inspect.triggering.preparation import trigger_setting

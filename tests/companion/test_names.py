@@ -7,11 +7,11 @@ import tomllib
 
 import pytest
 
+from skill_eval_inspect.authoring.editor_schemas import suite_schema
+from skill_eval_inspect.checks.kinds import CHECKS
 from skill_eval_inspect.cli import application
-from skill_eval_inspect.results.benchmark import Benchmark
-from skill_eval_inspect.suite.checks import CHECKS
-from skill_eval_inspect.suite.config import Settings
-from skill_eval_inspect.suite.editor_schemas import suite_schema
+from skill_eval_inspect.config.settings import Settings
+from skill_eval_inspect.records.benchmark import Benchmark
 from tests.support.skills import ROOT, skill_text, write
 
 PLUGIN = ROOT / "skill"

@@ -5,11 +5,11 @@ import socket
 
 import pytest
 from playwright.sync_api import expect
+from tests.running.test_providers import AWS
 
 from tests.examples.playing import direct
 from tests.examples.solutions import SOLUTIONS
 from tests.reports.chromium import EXECUTABLE, chromium
-from tests.running.test_providers import AWS
 from tests.support.skills import ROOT, spawn, wait_until
 
 pytestmark = pytest.mark.docker

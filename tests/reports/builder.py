@@ -3,9 +3,11 @@
 import json
 from dataclasses import dataclass, field
 
-from skill_eval_inspect.results.manifest import Manifest, Metadata, PlannedCase
-from skill_eval_inspect.results.records import RunRecord, Usage
-from skill_eval_inspect.results.triggers import (
+from skill_eval_inspect.records.gates import Gates
+from skill_eval_inspect.records.manifest import Manifest, Metadata, PlannedCase
+from skill_eval_inspect.records.runs import RunRecord
+from skill_eval_inspect.records.snapshot import TREE, File, FinishedRun, Snapshot
+from skill_eval_inspect.records.triggers import (
     Candidate,
     Confirmation,
     QueryResult,
@@ -14,9 +16,8 @@ from skill_eval_inspect.results.triggers import (
     TriggerResult,
     TuneResult,
 )
-from skill_eval_inspect.scoring.grading import Expectation, Grading
-from skill_eval_inspect.scoring.snapshot import TREE, File, Remains, Snapshot
-from skill_eval_inspect.suite.config import Gates
+from skill_eval_inspect.records.usage import Usage
+from skill_eval_inspect.records.verdicts import Expectation, Grading
 
 HOSTILE = (
     '</script><script>window.hacked=1</script><img src=x onerror="window.hacked=1"> <!-- | `tick` **bold** '
@@ -88,7 +89,7 @@ def _add(iteration, case, arm, epoch, run, assertions):
     )
     start = iteration.store.add(TREE.dump_json(_stored(iteration, run.fixtures)))
     snapshot = Snapshot(answer=run.answer, start=start, changes=_stored(iteration, run.files))
-    iteration.add_run(case.slug, record, None if run.error else Remains(snapshot, iteration.store), "response.md")
+    iteration.add_run(case.slug, record, None if run.error else FinishedRun(snapshot, iteration.store), "response.md")
 
 
 def _stored(iteration, files):

@@ -1,12 +1,12 @@
 import pytest
 
-from skill_eval_inspect.results.workspace import Workspace
+from skill_eval_inspect.results.workspace import ResultsFolder
 from tests.reports.chromium import EXECUTABLE, chromium
 
 
 @pytest.fixture
 def workspace(tmp_path):
-    return Workspace(tmp_path / "workspace")
+    return ResultsFolder(tmp_path / "workspace")
 
 
 @pytest.fixture

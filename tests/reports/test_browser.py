@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from skill_eval_inspect.reports.publish import publish
+from skill_eval_inspect.commands.publish import publish
 from skill_eval_inspect.reports.trigger_page import write_trigger_page
 from skill_eval_inspect.results.archive import rotate
 from skill_eval_inspect.results.feedback import read_feedback

@@ -2,9 +2,9 @@
 
 import random
 
+from skill_eval_inspect.commands.publish import publish
 from skill_eval_inspect.reports.contents import IMAGE_BYTES, PAGE_BYTES, TEXT_BYTES
 from skill_eval_inspect.reports.outputs import FILES_PER_RUN
-from skill_eval_inspect.reports.publish import publish
 from tests.reports.builder import Run, build, embedded
 
 

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from skill_eval_inspect.reports.publish import append_step_summary, publish
+from skill_eval_inspect.commands.publish import append_step_summary, publish
+from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.reports.text import markdown_text
 from skill_eval_inspect.results.archive import rotate
-from skill_eval_inspect.results.benchmark import Benchmark
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.suite.config import Gates
 from tests.reports.builder import HOSTILE, Run, build, embedded
 
 CASES = {"a": (["PP", "PP"], ["PF", "FF"]), "b": (["PF", "PP"], ["PF", "PF"])}
@@ -141,6 +141,6 @@ def test_a_skill_creator_folder_gets_a_page_and_keeps_its_own_reports(iteration,
 
 
 def test_reports_and_archives_load_without_inspect():
-    modules = ["reports.publish", "reports.performance", "reports.trigger_page", "results.archive"]
+    modules = ["commands.publish", "reports.performance", "reports.trigger_page", "results.archive"]
     code = "; ".join([*(f"import skill_eval_inspect.{m}" for m in modules), "import sys; print(*sys.modules)"])
     assert "inspect_ai" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

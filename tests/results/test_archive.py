@@ -8,18 +8,18 @@ from pathlib import Path
 
 import pytest
 
+from skill_eval_inspect.commands.publish import publish
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.reports.publish import publish
+from skill_eval_inspect.records.verdicts import Expectation, Grading
 from skill_eval_inspect.results.archive import opened, rotate, visible_folder
 from skill_eval_inspect.results.iteration import InUseError
-from skill_eval_inspect.results.workspace import Workspace
-from skill_eval_inspect.scoring.grading import Expectation, Grading
+from skill_eval_inspect.results.workspace import ResultsFolder
 from tests.reports.builder import Run, build
 
 
 @pytest.fixture
 def workspace(tmp_path):
-    return Workspace(tmp_path / "workspace")
+    return ResultsFolder(tmp_path / "workspace")
 
 
 def add(workspace, *runs):
@@ -175,7 +175,7 @@ def test_a_crash_at_any_step_loses_nothing_and_the_next_call_finishes(workspace,
     before = contents(add(workspace).folder)
     add(workspace)
     for step in range(200):
-        copy = Workspace(shutil.copytree(workspace.folder, tmp_path / str(step), symlinks=True))
+        copy = ResultsFolder(shutil.copytree(workspace.folder, tmp_path / str(step), symlinks=True))
         killed = rotate_until_killed(copy, step)
         for _ in ("after the crash", "after the next call"):
             with opened(copy, 1) as iteration:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skill_eval_inspect.sandboxes import engine
+from skill_eval_inspect.sandboxes.docker import engine
 from tests.support.scripted import bash, steps
 from tests.support.skills import benchmark, case, containers_of, contains, latest, verdicts_of, write
 
@@ -93,7 +93,7 @@ def test_the_next_command_runs_whatever_the_last_did(shell, misdeed):
 
 
 def test_a_stopped_channel_is_restarted(shell, monkeypatch):
-    monkeypatch.setattr("skill_eval_inspect.sandboxes.channel.SILENCE_SECONDS", 2)
+    monkeypatch.setattr("skill_eval_inspect.sandboxes.docker.channel.SILENCE_SECONDS", 2)
     assert shell("kill -STOP -1", "echo alive", config="[skill_eval.limits]\ncommand_seconds = 2\n")[1] == "alive\n"
 
 

@@ -3,7 +3,7 @@
 import pytest
 from inspect_ai.util._sandbox.self_check import *  # noqa: F403
 
-from skill_eval_inspect.sandboxes.images import Images, default_layer
+from skill_eval_inspect.sandboxes.docker.images import Images, default_layer
 from skill_eval_inspect.sandboxes.providers import ContainerSandbox
 from skill_eval_inspect.sandboxes.specs import ContainerSpec
 

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from skill_eval_inspect.sandboxes.images import Images, Layer
+from skill_eval_inspect.sandboxes.docker.images import Images, Layer
 from tests.support.scripted import bash, steps
 from tests.support.skills import case, command, contains, skill_text, verdicts_of, write
 

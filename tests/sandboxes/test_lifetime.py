@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from skill_eval_inspect.sandboxes import engine, launching
+from skill_eval_inspect.sandboxes.docker import engine, launching
 from tests.support.scripted import bash, steps
 from tests.support.skills import benchmark, case, containers_of, latest, spawn, wait_until
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite.lint import lint
+from skill_eval_inspect.lint import lint
 from skill_eval_inspect.suite.loading import load_config, load_suite
 
 SKILL_MD = "---\nname: notes\ndescription: Writes release notes. Use for changelogs.\n---\nList the changes.\n"

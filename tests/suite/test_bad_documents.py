@@ -7,10 +7,11 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from skill_eval_inspect.checks.kinds import CHECKS
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite import bounds, dialects
-from skill_eval_inspect.suite.checks import CHECKS
-from skill_eval_inspect.suite.lint import lint
+from skill_eval_inspect.lint import lint
+from skill_eval_inspect.reading import bounds
+from skill_eval_inspect.suite.dialects import names as dialects
 from skill_eval_inspect.suite.loading import load_suite, load_triggers
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))

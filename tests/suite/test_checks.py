@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from skill_eval_inspect.suite import bounds
-from skill_eval_inspect.suite.checks import matching
-from skill_eval_inspect.suite.finished import ToolCall
-from skill_eval_inspect.suite.tools import canonical_tool
+from skill_eval_inspect.checks.kinds import matching
+from skill_eval_inspect.checks.tools import canonical_tool
+from skill_eval_inspect.reading import bounds
+from skill_eval_inspect.records.steps import ToolCall
 
 
 @dataclass

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
+from skill_eval_inspect.checks.assertions import Claim
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite.assertions import Claim
 from skill_eval_inspect.suite.loading import load_triggers
 
 CASE = {"prompt": "Write them.", "assertions": ["Is short"]}

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite.changes import changed_since
-from skill_eval_inspect.suite.discovery import skill_folders
+from skill_eval_inspect.selection.changes import changed_since
+from skill_eval_inspect.selection.discovery import skill_folders
 from skill_eval_inspect.suite.loading import load_config
 
 

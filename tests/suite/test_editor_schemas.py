@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from skill_eval_inspect.suite.editor_schemas import SCHEMAS, config_schema, suite_schema
+from skill_eval_inspect.authoring.editor_schemas import SCHEMAS, config_schema, suite_schema
 
 ROOT = Path(__file__).parents[2]
 
@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.parametrize("name", SCHEMAS)
 def test_the_published_schemas_match_the_models(name):
     published = json.loads((ROOT / "schemas" / name).read_text())
-    assert published == SCHEMAS[name](), "run: python -m skill_eval_inspect.suite.editor_schemas schemas"
+    assert published == SCHEMAS[name](), "run: python -m skill_eval_inspect.authoring.editor_schemas schemas"
     Draft202012Validator.check_schema(published)
 
 

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from skill_eval_inspect.suite import bounds
+from skill_eval_inspect.reading import bounds
 
 FILES = {
     "evals/files/a.md": "a",

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from skill_eval_inspect.suite.lint import lint, problems_of
+from skill_eval_inspect.lint import lint, problems_of
 from skill_eval_inspect.suite.loading import load_subject
 
 SOUND = [{"assertions": ["Is short"]}] * 6

@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
-from skill_eval_inspect.suite import scaffolds
-from skill_eval_inspect.suite.assertions import Claim
-from skill_eval_inspect.suite.checks import FileExists, Regex, ToolOrder, ToolUsed
+from skill_eval_inspect.checks.assertions import Claim
+from skill_eval_inspect.checks.kinds import FileExists, Regex, ToolOrder, ToolUsed
+from skill_eval_inspect.suite.dialects import scaffolds
 
 GRADER = {"name": "g", "type": "regex", "pattern": "x"}
 

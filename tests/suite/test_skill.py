@@ -1,7 +1,7 @@
 import pytest
 
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite.skill import read_skill, with_description
+from skill_eval_inspect.skill.skill import read_skill, with_description
 
 STYLES = {
     "Plain text": "Plain text",

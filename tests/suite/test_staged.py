@@ -1,11 +1,11 @@
 import pytest
 
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.reading.notes import Notes
+from skill_eval_inspect.skill.skill import read_skill
+from skill_eval_inspect.suite.dialects.suite_reader import read_suite
 from skill_eval_inspect.suite.loading import load_subject
-from skill_eval_inspect.suite.notes import Notes
-from skill_eval_inspect.suite.skill import read_skill
 from skill_eval_inspect.suite.staged import private_paths, skill_paths, staged_files
-from skill_eval_inspect.suite.suite_reader import read_suite
 
 
 def staged(author):

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
+from skill_eval_inspect.authoring.stamping import stamp
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.suite.stamping import stamp
 
 DAY = date(2026, 3, 4)
 

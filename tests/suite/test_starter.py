@@ -1,6 +1,6 @@
-from skill_eval_inspect.suite.lint import lint
+from skill_eval_inspect.authoring.starter import write_starter
+from skill_eval_inspect.lint import lint
 from skill_eval_inspect.suite.loading import load_triggers
-from skill_eval_inspect.suite.starter import write_starter
 
 
 def contents(folder):

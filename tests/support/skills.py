@@ -84,7 +84,7 @@ def spawn(*arguments, **options):
 
 
 def containers_of(pid=None):
-    from skill_eval_inspect.sandboxes import engine
+    from skill_eval_inspect.sandboxes.docker import engine
 
     ours = engine.client().containers(all=True, filters={"label": engine.OWNER_LABEL})
     return [c for c in ours if c["Labels"][engine.OWNER_LABEL].split()[1] == str(pid or os.getpid())]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from skill_eval_inspect.sandboxes import launching
+from skill_eval_inspect.sandboxes.docker import launching
 from tests.support.scripted import bash, call, say, steps
 from tests.support.skills import BODY, DESCRIPTION, case, skill_text, write
 from tests.support.wire import Reply

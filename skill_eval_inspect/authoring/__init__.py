@@ -1,0 +1,1 @@
+"""Writes a user's files: starters, recorded scores and editors' schemas."""

@@ -1,0 +1,1 @@
+"""What a case expects, and the checks that code can decide."""

@@ -1,0 +1,1 @@
+"""The settings of a skill, and the options of a command."""

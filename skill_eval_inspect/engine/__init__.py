@@ -1,0 +1,1 @@
+"""Makes runs with Inspect, and reads its logs."""

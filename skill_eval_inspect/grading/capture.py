@@ -1,0 +1,116 @@
+"""Watches a workspace from staging to the end of the run, and copies out only what changed."""
+
+import shlex
+import stat
+from collections.abc import Sequence
+
+from skill_eval_inspect.checks.kinds import matching
+from skill_eval_inspect.records.snapshot import (
+    DEPENDENCY_FOLDERS,
+    TREE,
+    File,
+    Repository,
+    Snapshot,
+    Tree,
+    in_dependency_folder,
+)
+from skill_eval_inspect.records.store import Store
+from skill_eval_inspect.sandboxes.workspace import EMPTY, Fetched, Listing, Workspace
+
+KEPT_BYTES = 1 << 30
+"""How much of one run's changes is copied out, smallest files first. The rest is listed without content."""
+
+_GIT = "git --no-optional-locks -c core.fsmonitor=false -c core.quotePath=false -c safe.directory='*' -C"
+_DIVIDER = "--skill-eval--"
+
+
+def closed_folders(named: Sequence[str]) -> list[str]:
+    return [folder for folder in DEPENDENCY_FOLDERS if not any(folder in glob.split("/") for glob in named)]
+
+
+class ChangeTracker:
+    def __init__(self, workspace: Workspace, store: Store, named: Sequence[str]) -> None:
+        """`named` are the globs that checks look at."""
+        self._workspace = workspace
+        self._store = store
+        self._named = tuple(glob for glob in named if in_dependency_folder(glob))
+        self._listing: Listing = {}
+        self._tree: Tree = {}
+        self._tips: dict[str, str] = {}
+
+    def staged(self, fixtures: Tree, listing: Listing) -> None:
+        self._listing = listing
+        self._tree = {path: fixtures[path] for path in self._wanted(listing) if path in fixtures}
+
+    async def catch_up(self) -> None:
+        """Takes in what `setup` or the image put there, none of which is the agent's work."""
+        await self._advance(await self._workspace.listing())
+        for repository in self._repositories():
+            self._tips[repository] = await self._git(repository, "rev-parse --all HEAD 2>/dev/null")
+
+    @property
+    def behind(self) -> bool:
+        return len(self._tree) < len(self._listing)
+
+    async def finish(self) -> Snapshot:
+        """Kills what the agent left running, then looks."""
+        before = self._tree
+        await self._advance(await self._workspace.listing(stop_processes=True))
+        changes: dict[str, File | None] = {path: None for path in before if path not in self._tree}
+        changes |= {path: file for path, file in self._tree.items() if file is not before.get(path)}
+        folders = {path for path, listed in self._listing.items() if stat.S_ISDIR(listed.mode)}
+        empty = {path for path in folders if self._listing[path].stamp == EMPTY}
+        return Snapshot(
+            start=self._store.add(TREE.dump_json(dict(sorted(before.items())))),
+            changes=changes,
+            closed=tuple(sorted(path for path in folders - empty if path.rpartition("/")[2] != ".git")),
+            empty_folders=tuple(sorted(empty)),
+            named=self._named,
+            repositories=tuple([await self._describe(path) for path in self._repositories()]),
+        )
+
+    def _wanted(self, listing: Listing) -> list[str]:
+        paths = [
+            path
+            for path, listed in listing.items()
+            if (stat.S_ISREG(listed.mode) or stat.S_ISLNK(listed.mode)) and _stays_inside(path)
+        ]
+        if not self._named:
+            return paths
+        named = {path for glob in self._named for path in matching(glob, paths)}
+        return [path for path in paths if path in named or not in_dependency_folder(path)]
+
+    async def _advance(self, listing: Listing) -> None:
+        paths = self._wanted(listing)
+        stale = [path for path in paths if path not in self._tree or listing[path] != self._listing[path]]
+        stale.sort(key=lambda path: listing[path].size)
+        room = KEPT_BYTES
+        kept = [path for path in stale if (room := room - listing[path].size) >= 0]
+        fetched = await self._workspace.fetch(kept, self._store) if kept else {}
+        tree = {path: self._tree[path] for path in paths if path in self._tree}
+        for path in stale:
+            digest, link = fetched.get(path, Fetched())
+            file = File(digest, listing[path].size, not link and bool(listing[path].mode & stat.S_IXUSR), link)
+            if file != tree.get(path) or not (digest or link):
+                tree[path] = file
+        self._listing, self._tree = listing, tree
+
+    def _repositories(self) -> list[str]:
+        found = (path.rpartition("/") for path in self._listing)
+        return sorted(parent or "." for parent, _, name in found if name == ".git")[:10]
+
+    async def _describe(self, path: str) -> Repository:
+        known = " ".join(tip for tip in self._tips.get(path, "").split() if tip != "HEAD" and tip.isalnum())
+        log = f"log -n 50 --stat --format='commit %h%d%n%B' --ignore-missing --all --not {known}"
+        printed = await self._git(path, "branch --show-current", "status --short | head -n 200", log)
+        branch, status, commits = (part.strip("\n") for part in [*printed.split(_DIVIDER, 2), "", ""][:3])
+        return Repository(path=path, branch=branch[:200], status=status, new_commits=commits[:20_000])
+
+    async def _git(self, repository: str, *commands: str) -> str:
+        script = f"; echo {_DIVIDER}; ".join(f"{_GIT} {shlex.quote(repository)} {command}" for command in commands)
+        return (await self._workspace.run(script, 60)).text
+
+
+def _stays_inside(path: str) -> bool:
+    """The listing comes from a sandbox that the agent has had its hands on."""
+    return not {"", ".", ".."} & set(path.split("/")) and "\0" not in path

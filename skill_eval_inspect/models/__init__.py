@@ -1,0 +1,1 @@
+"""Reaches models, prices their calls and keeps the budget."""

@@ -1,0 +1,152 @@
+"""Which model a command uses, and how it is reached."""
+
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.config.settings import Models
+from skill_eval_inspect.errors import InputError, PrerequisiteError
+from skill_eval_inspect.text.suggestions import did_you_mean
+
+if TYPE_CHECKING:
+    from inspect_ai.model import Model
+
+
+@dataclass(frozen=True)
+class Provider:
+    prefix: str
+    small: str
+    large: str
+    key: str | None = None
+
+
+RETRIES = 8
+SERVER_ERROR_RETRIES = 3
+
+_LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+PROVIDERS = {
+    "anthropic": Provider("anthropic", "claude-haiku-5-5", "claude-sonnet-5-6", "ANTHROPIC_API_KEY"),
+    "openai": Provider("openai", "gpt-6-luna", "gpt-6.2-sol", "OPENAI_API_KEY"),
+    "bedrock": Provider(
+        "bedrock", "global.anthropic.claude-haiku-5-5", "global.anthropic.claude-sonnet-5-6", "AWS_BEARER_TOKEN_BEDROCK"
+    ),
+    "local": Provider("hf", _LOCAL_MODEL, _LOCAL_MODEL),
+}
+_CHOICES = """Choose one:
+  set ANTHROPIC_API_KEY or OPENAI_API_KEY, in the environment or in ./.env
+  --provider bedrock               with your AWS credentials
+  --provider local                 a small model on this machine; needs the `local` extra
+  --model openai-api/NAME/MODEL    any OpenAI-compatible endpoint, with NAME_BASE_URL and NAME_API_KEY"""
+
+
+def choose_models(options: Options, configured: Models) -> tuple[str, str]:
+    """The Inspect model strings of the agent and the grader."""
+    asked = _named(options.provider) if options.provider else None
+    name = options.model or os.environ.get("EVAL_MODEL") or _suited(getattr(configured, options.tier), asked)
+    model = _qualified(name or getattr(asked or _with_a_key(""), options.tier), asked)
+    return model, choose_grader(options, configured, model)
+
+
+def choose_grader(options: Options, configured: Models, otherwise: str) -> str:
+    """A bare id takes the prefix of --provider, else that of the model it replaces."""
+    asked = _named(options.provider) if options.provider else None
+    if not (name := options.grader_model or _suited(configured.grader, asked)):
+        return otherwise
+    if asked or "/" in name or name.startswith("arn:"):
+        return _qualified(name, asked)
+    return "/".join([*otherwise.split("/")[: 2 if otherwise.startswith("openai-api/") else 1], name])
+
+
+def _suited(name: str | None, asked: Provider | None) -> str | None:
+    """--provider wins over a config that names another provider's model."""
+    return name if not (name and asked) or _qualified(name, asked).startswith(f"{asked.prefix}/") else None
+
+
+def check_access(model: str) -> None:
+    """Fails, without a model call, if this model cannot be reached."""
+    prefix = model.partition("/")[0]
+    if prefix == "hf" and not all(map(find_spec, ("torch", "transformers", "accelerate"))):
+        raise PrerequisiteError("A local model needs the `local` extra: pip install '.[local]' in a clone.")
+    if prefix == "bedrock" and not os.environ.get("AWS_BEARER_TOKEN_BEDROCK"):
+        import boto3
+        from botocore.exceptions import BotoCoreError
+
+        try:
+            if boto3.Session().get_credentials() is None:
+                raise PrerequisiteError(f"{model} needs AWS credentials. Set AWS_PROFILE or AWS_ACCESS_KEY_ID.")
+        except BotoCoreError as error:
+            raise PrerequisiteError(f"{model} needs AWS credentials: {error}") from error
+    key = PROVIDERS[prefix].key if prefix in ("anthropic", "openai") and model.count("/") == 1 else None
+    if key and not (os.environ.get(key) or (prefix == "anthropic" and os.environ.get("ANTHROPIC_AUTH_TOKEN"))):
+        raise PrerequisiteError(
+            f"{model} needs {key}, in the environment or in ./.env. A subscription login is not enough."
+        )
+
+
+def connect(model: str, concurrency: int) -> "Model":
+    """With bounded retries, and with concurrency that starts in full and shrinks on a rate limit."""
+    from inspect_ai.model import GenerateConfig, get_model
+    from inspect_ai.util import AdaptiveConcurrency
+
+    check_access(model)
+    config = GenerateConfig(max_retries=RETRIES, max_transient_retries=SERVER_ERROR_RETRIES, attempt_timeout=900)
+    config.adaptive_connections = AdaptiveConcurrency(min=1, start=concurrency, max=concurrency)
+    arguments: dict[str, Any] = {}
+    if model.startswith("bedrock/"):
+        regions = map(os.environ.get, ("BEDROCK_REGION", "AWS_REGION", "AWS_DEFAULT_REGION"))
+        arguments["region_name"] = next(filter(None, regions), "us-east-1")
+    if model.startswith("openai/"):
+        # Otherwise Inspect asks whether summaries are allowed, in a paid call that no budget would count.
+        config.reasoning_summary = "none"
+    if model.startswith("hf/"):
+        # Half precision is emulated on most CPUs, and several times slower.
+        arguments["dtype"], config.max_tokens = "float32", 512
+        # Calls in a batch all end together, which would give every run the same time.
+        config.max_connections, config.adaptive_connections = 1, None
+        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+        if not sys.stderr.isatty():
+            os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        # An HTTP client cannot outlive its eval's event loop, where loaded weights can.
+        return get_model(model, config=config, memoize=model.startswith("hf/"), **arguments)
+    except Exception as error:
+        from rich.text import Text
+
+        raise PrerequisiteError(f"{model} cannot be used: {Text.from_markup(str(error)).plain.strip()}") from error
+
+
+async def disconnect(models: Iterable["Model"]) -> None:
+    """Inspect leaves their sockets open, and a few evals in one process would use up its files."""
+    for model in dict.fromkeys(models):
+        if not str(model).startswith("hf/"):
+            await model.api.aclose()
+
+
+def _named(name: str) -> Provider:
+    if name == "github-models":
+        raise InputError(f"GitHub Models was retired on 2026-07-30, so --provider github-models is gone. {_CHOICES}")
+    if name not in PROVIDERS:
+        raise InputError(f"There is no provider {name!r}.{did_you_mean(name, PROVIDERS)} {_CHOICES}")
+    return PROVIDERS[name]
+
+
+def _with_a_key(model: str) -> Provider:
+    keyed = [provider for provider in PROVIDERS.values() if provider.key and os.environ.get(provider.key)]
+    if not keyed:
+        raise PrerequisiteError(f"No model provider is set up. {_CHOICES}")
+    return next((provider for provider in keyed if provider.small[:4] == model[:4]), keyed[0])
+
+
+def _qualified(model: str, provider: Provider | None) -> str:
+    prefix = model.partition("/")[0]
+    if prefix == "github-models":
+        _named(prefix)
+    if model.startswith("arn:"):
+        return f"bedrock/{model}"
+    # The id of a local model has a slash of its own.
+    is_hub_id = provider is PROVIDERS["local"] and prefix not in [known.prefix for known in PROVIDERS.values()]
+    return model if "/" in model and not is_hub_id else f"{(provider or _with_a_key(model)).prefix}/{model}"

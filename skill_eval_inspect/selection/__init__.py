@@ -1,0 +1,1 @@
+"""Finds the skills that a command is about."""

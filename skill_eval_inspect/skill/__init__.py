@@ -1,0 +1,1 @@
+"""A skill or plugin as its author wrote it."""

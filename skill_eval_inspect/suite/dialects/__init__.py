@@ -1,0 +1,1 @@
+"""Reads suites and trigger queries in the formats of other tools and authors."""

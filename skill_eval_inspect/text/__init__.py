@@ -1,0 +1,1 @@
+"""How counts, quotations and suggestions are worded in messages."""
