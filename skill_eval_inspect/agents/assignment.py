@@ -1,10 +1,10 @@
 """All that an agent is given. It holds no assertion and no expected output, so none can reach the agent."""
 
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from skill_eval_inspect.agents.adapters import AgentAdapter, adapter_for
 from skill_eval_inspect.config.settings import AgentName, Artifact, Delivery, ToolName
 from skill_eval_inspect.prompts import Prompts
 from skill_eval_inspect.skill.skill import Skill
@@ -45,10 +45,11 @@ class AgentInput:
 
     def arguments_for(self, skill: Skill) -> str | None:
         """What follows `/name` where that opens the prompt; None if the prompt does not invoke the skill."""
-        invoked = re.search(rf"(?<![^\s`'\"(])/(?:[\w-]+:)?{re.escape(skill.name)}(?![\w/-]|\.\w)", self.prompt)
-        if invoked and not self.prompt[: invoked.start()].strip():
-            return self.prompt[invoked.end() :].strip()
-        return "" if invoked and not self.bare else None
+        return self.adapter.invocation(self.prompt, skill.name, bare=self.bare)
+
+    @property
+    def adapter(self) -> AgentAdapter:
+        return adapter_for(self.agent)
 
     @property
     def installed(self) -> tuple[Skill, ...]:
