@@ -12,7 +12,7 @@ from skill_eval_inspect.checks.assertions import Claim
 from skill_eval_inspect.checks.kinds import CHECKS
 from skill_eval_inspect.config.settings import Settings
 from skill_eval_inspect.suite.cases import Case
-from skill_eval_inspect.suite.dialects.case_reader import EXECUTABLE
+from skill_eval_inspect.suite.dialects.case_reader import EXECUTABLE, VARIABLE
 
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _TEXT = {"type": "string"}
@@ -44,6 +44,8 @@ def suite_schema() -> dict[str, Any]:
     }
     case = models["Case"]["properties"]
     case |= {"files": case["fixtures"], "assertions": assertions, "must_not": assertions}
+    case["solution"]["anyOf"] += [_TEXT, {"type": "array", "items": _TEXT}]
+    case["env"]["propertyNames"] = {"pattern": f"^{VARIABLE}$"}
     case["user"]["anyOf"].append(_TEXT)
     case["mocks"]["propertyNames"] = {"pattern": f"^{EXECUTABLE}$"}
     for key in _FOUND_BY_LOADING:

@@ -10,7 +10,8 @@ from skill_eval_inspect.records.gates import Gates
 
 CONFIG_FILE = "skill-eval.toml"
 
-AgentName = Literal["builtin", "claude-code", "codex"]
+AgentName = Literal["builtin", "claude-code", "codex", "gemini-cli", "opencode"]
+AgentChoice = Literal["auto", AgentName]
 Delivery = Literal["loaded", "discover", "instructed", "agents-md"]
 ToolName = Literal["bash", "read_file", "write_file", "edit_file", "list_files"]
 
@@ -38,7 +39,8 @@ class Models(Section):
 
 
 class Agent(Section):
-    name: AgentName = "builtin"
+    name: AgentChoice = "builtin"
+    """`auto` is the built-in agent, or Claude Code where the skill or plugin needs it."""
     delivery: Delivery | None = None
     """How the skill reaches the agent: `loaded` for the built-in agent and `discover` for the others by default."""
     tools: tuple[ToolName, ...] = ("bash", "read_file", "write_file", "edit_file", "list_files")

@@ -93,7 +93,7 @@ def broken_references(skill: Skill, files: Sequence[Fixture], config: Config) ->
 
 
 def missing_tools(skill: Skill, files: Sequence[Fixture], config: Config) -> Iterator[Problem]:
-    if config.agent.name != "builtin":
+    if config.agent.name not in ("auto", "builtin"):
         return
     text, has = read_text(skill.file), (*config.agent.tools, "skill")
     allowed = skill.front_matter.get("allowed-tools") or ""

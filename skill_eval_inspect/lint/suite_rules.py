@@ -57,7 +57,7 @@ def doubtful_assertions(suite: Suite, subject: Subject, config: Config) -> Itera
 
 
 def checks_on_absent_tools(suite: Suite, subject: Subject, config: Config) -> Iterator[Problem]:
-    for case in suite.cases if config.agent.name == "builtin" else ():
+    for case in suite.cases if config.agent.name in ("auto", "builtin") else ():
         has = {*(config.agent.tools if case.tools is None else case.tools), *map(canonical_tool, case.mocks), "skill"}
         has.add(config.artifact.tool_name)
         for check in case.assertions:

@@ -27,6 +27,17 @@ class SimulatedUser(Frozen):
     max_turns: PositiveInt = 5
 
 
+class Solution(Frozen):
+    """Work that solves a case. `audit` tries the checks on it, and no agent ever sees it."""
+
+    files: tuple[Fixture, ...] = ()
+    """Copied over the workspace, after the case's setup."""
+    commands: tuple[str, ...] = ()
+    """Shell commands, run in order after the files are copied."""
+    answer: str | None = None
+    """The final message, for checks that read it."""
+
+
 class Case(Frozen):
     id: CaseId
     name: str | None = None
@@ -43,6 +54,10 @@ class Case(Frozen):
     """The config's limits, with the case's own laid over them."""
     tools: tuple[ToolName, ...] | None = None
     """Narrows the built-in agent's tools for this case."""
+    disallowed_tools: tuple[str, ...] = ()
+    """Tools that the agent may not use, by our names or Claude Code's, such as `bash` or `WebFetch`."""
+    env: dict[str, str] = Field(default_factory=dict)
+    """Environment variables for both arms. Their values are written in the suite, never taken from the host."""
     system: str | None = None
     """Added to the system prompt of both arms."""
     turns: tuple[str, ...] = ()
@@ -50,6 +65,10 @@ class Case(Frozen):
     user: SimulatedUser | None = None
     mocks: dict[str, tuple[MockReply, ...]] = Field(default_factory=dict)
     """By executable. The first reply whose `args` match is given."""
+    tags: tuple[str, ...] = Field((), exclude=True)
+    """What `--tag` selects by."""
+    solution: Solution | None = Field(None, exclude=True)
+    """Shell commands, or a folder of finished files, that solve the case."""
     not_set_up: str | None = None
     """A `setup` written as prose, which is never run."""
     blocked: str | None = None

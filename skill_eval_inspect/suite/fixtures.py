@@ -80,6 +80,10 @@ class FixtureFinder:
             return None
         return self.entry(node).fixtures[0]
 
+    def is_folder(self, node: Node) -> bool:
+        """Whether a text names a folder in one of the places where fixtures are looked for."""
+        return any(os.path.isdir(root / node.text().strip()) for root in self._roots(node))  # noqa: PTH112
+
     def missing(self, node: Node, advice: str = "") -> Unrunnable:
         path = node.text().strip()
         if node.document.file.parent not in self._nearby:

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from skill_eval_inspect.checks.assertions import Command, Fixture
@@ -125,7 +126,8 @@ def _suite(config: Config, suite: Suite | None) -> Suite:
 
 def _hidden_files(suite: Suite) -> set[Path]:
     checks = (check for case in suite.cases for check in case.assertions if isinstance(check, Command))
-    return {file.source for check in checks for file in check.files}
+    solutions = (case.solution for case in suite.cases if case.solution)
+    return {file.source for holder in chain(checks, solutions) for file in holder.files}
 
 
 def _suite_files(skill: Skill, suite: Suite) -> set[Path]:

@@ -57,7 +57,6 @@ def test_each_grader_becomes_a_check(author, grader, check):
     ("case", "named"),
     [
         (case_yaml(context={"history_file": "h.jsonl"}), "history_file"),
-        (case_yaml({"env": {"A": "1"}}), "env"),
         (case_yaml({"allowed_tools": ["WebFetch"]}), "WebFetch"),
         (case_yaml(graders=[{"type": "baseline", "criteria": "x"}]), "baseline"),
         (case_yaml(graders=[GRADER | {"target": "mock_calls"}]), "mock_calls"),

@@ -15,7 +15,7 @@ from skill_eval_inspect.reading.documents import Fields, Model, Node
 from skill_eval_inspect.reading.globs import workspace_path
 from skill_eval_inspect.reading.notes import Notes
 from skill_eval_inspect.records.ids import CaseId
-from skill_eval_inspect.suite.cases import Case, MockReply, SimulatedUser
+from skill_eval_inspect.suite.cases import Case, MockReply, SimulatedUser, Solution
 from skill_eval_inspect.suite.dialects import names as dialects
 from skill_eval_inspect.suite.dialects.assertion_reader import AssertionReader
 from skill_eval_inspect.suite.dialects.setup_commands import is_command, writing
@@ -25,6 +25,7 @@ from skill_eval_inspect.text.quoting import quoted
 from skill_eval_inspect.text.suggestions import did_you_mean, nearest
 
 EXECUTABLE = r"\w[\w.+-]{0,100}"
+VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 _NETWORK_TOOLS = ("WebFetch", "WebSearch", "mcp__")
 
 
@@ -82,7 +83,8 @@ class CaseReader:
         fields, draft = Fields(node), Draft(node, id, {"name": name and name.strip()}, position)
         fields.first(*dialects.ID), fields.first(*dialects.NAME)
         self._conversation(fields, draft)
-        for read in (self._files, self._setup, self._expectations, self._limits, self._tools, self._user, self._mocks):
+        readers = (self._files, self._setup, self._expectations, self._limits, self._tools, self._user, self._mocks)
+        for read in (*readers, self.shared_keys):
             with self.part_of(draft):
                 read(fields, draft)
         self.notes.unused(fields, dialects.REMARKS)
@@ -103,6 +105,31 @@ class CaseReader:
                 if "(" in name:
                     self.notes.warn(node.say(f"narrows a tool with {quoted(name)}, but the agent gets all of {tool}."))
         draft.values["tools"] = tuple(dict.fromkeys(tools))
+
+    def shared_keys(self, fields: Fields, draft: Draft) -> None:
+        """Reads the keys that our cases and `claude plugin eval`'s write alike."""
+        if tags := fields.items("tags"):
+            draft.values["tags"] = tuple(dict.fromkeys(tag.prose().strip() for tag in tags))
+        if denied := fields.items("disallowed_tools"):
+            draft.values["disallowed_tools"] = tuple(tool_names(",".join(item.text() for item in denied)))
+        if node := fields.first("env"):
+            draft.values["env"] = _variables(node)
+        if node := fields.first("solution"):
+            draft.values["solution"] = self._solution(node)
+
+    def _solution(self, node: Node) -> Solution:
+        if isinstance(node.value, str) and self.finder.is_folder(node):
+            node = node.holding({"files": [{"from": node.value, "to": "."}]})
+        elif not isinstance(node.value, dict):
+            return Solution(commands=tuple(step.text() for step in node.items()))
+        fields = Fields(node)
+        solution = Solution(
+            files=merged(map(self.finder.entry, fields.items("files")), node),
+            commands=tuple(step.text() for step in fields.items("commands")),
+            answer=fields.text("answer"),
+        )
+        self.notes.unused(fields, advice='A solution has "files", "commands" and "answer".')
+        return solution
 
     def _conversation(self, fields: Fields, draft: Draft) -> None:
         prompt = fields.first(*dialects.USER_MESSAGE)
@@ -236,6 +263,16 @@ def read_id(node: Node | None) -> CaseId | None:
     if node is None:
         return None
     return node.value if type(node.value) is int else node.text().strip()
+
+
+def _variables(node: Node) -> dict[str, str]:
+    variables = {}
+    for name, value in Fields(node).node.value.items():
+        variable = node.child(str(name), "" if value is None else value)
+        if not re.fullmatch(VARIABLE, str(name)):
+            raise variable.error("is not a variable's name. Use letters, digits and underscores.")
+        variables[name] = variable.text()
+    return variables
 
 
 def _holds_only_names(value: object) -> bool:

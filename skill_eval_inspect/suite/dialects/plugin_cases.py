@@ -19,8 +19,6 @@ from skill_eval_inspect.text.quoting import located, quoted
 _REMARKS = ("schema_version", "description", "tags", "plugins")
 _NOT_HONOURED = {
     "history_file": "resuming a recorded session",
-    "env": "setting the agent's environment",
-    "disallowed_tools": "taking tools away",
     "artifact_publish": "publishing artifacts",
     "growthbook_overrides": "overriding Claude Code's feature flags",
 }
@@ -89,6 +87,7 @@ def _last(sections: list[Fields], key: str) -> Node | None:
 
 def _read_section(fields: Fields, folder: Path, reader: CaseReader, draft: Draft) -> None:
     reader.flat_limits(fields, draft)
+    reader.shared_keys(fields, draft)
     if tools := fields.first("allowed_tools", blank=True):
         reader.tools(tools, draft)
     for key, flag in _SET_BY_FLAG.items():

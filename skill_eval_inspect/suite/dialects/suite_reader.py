@@ -126,7 +126,8 @@ def _day(fields: Fields, notes: Notes) -> date | None:
 def _hide_check_files(drafts: list[Draft], notes: Notes) -> None:
     """A folder or glob in any case must not show the agent what a `command` check keeps for later."""
     checks = [check for draft in drafts for check in draft.assertions if isinstance(check, Command)]
-    if not (hidden := {file.source for check in checks for file in check.files}):
+    solutions = [solution for draft in drafts if (solution := draft.values.get("solution"))]
+    if not (hidden := {file.source for holder in (*checks, *solutions) for file in holder.files}):
         return
     for draft in drafts:
         named = {file.source for entry in draft.files if not entry.swept for file in entry.fixtures}
@@ -134,7 +135,7 @@ def _hide_check_files(drafts: list[Draft], notes: Notes) -> None:
             if entry.swept and (dropped := [file.to for file in entry.fixtures if file.source in hidden - named]):
                 notes.warn(
                     f"{draft.node.where}: the agent is not given {listing(map(quoted, dropped))}, which a command "
-                    'check holds back. To give it too, list it by name in "files".'
+                    'check or a solution holds back. To give it too, list it by name in "files".'
                 )
             if entry.swept:
                 draft.files[index] = entry._replace(fixtures=tuple(f for f in entry.fixtures if f.source not in hidden))
