@@ -1,16 +1,18 @@
 """Makes one run's model calls, and keeps count of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput, ModelUsage, get_model
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, ModelUsage, get_model
 from inspect_ai.tool import Tool, ToolChoice, ToolDef, ToolInfo
 from inspect_ai.util import LimitExceededError, suspend_working_limit
 
 from skill_eval_inspect.errors import StoppedError
+from skill_eval_inspect.models.admission import Place
 from skill_eval_inspect.models.calls import Role, brief
+from skill_eval_inspect.models.gateway import Gateway
 from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.prices import Prices, Tokens
 from skill_eval_inspect.records.usage import Usage
@@ -20,13 +22,30 @@ _EXPECTED_OUTPUT_TOKENS = 1000
 
 
 class Meter:
-    """A `Generate`."""
+    """Calls the models for one run, and records their tokens and cost.
 
-    def __init__(self, ledger: Ledger, prices: Prices) -> None:
+    `on_call` hears of each paid call. Without `models`, the models are those of the running Inspect task.
+    """
+
+    def __init__(
+        self,
+        gateway: Gateway | Ledger,
+        prices: Prices,
+        *,
+        place: Place | None = None,
+        on_call: Callable[[Role, Usage], None] = lambda role, usage: None,
+        models: Mapping[Role, Model] | None = None,
+    ) -> None:
+        self.gateway = gateway if isinstance(gateway, Gateway) else Gateway(gateway, gateway.signal)
         self.usage: dict[str, Usage] = {}
         self.charged = 0.0
-        self._ledger = ledger
+        self.refused = False
+        """Whether the agent's model refused a request."""
+        self._ledger = self.gateway.ledger
         self._prices = prices
+        self._place = place
+        self._on_call = on_call
+        self._models = models or {}
 
     async def __call__(
         self,
@@ -36,7 +55,7 @@ class Meter:
         tool_choice: ToolChoice | None = None,
         config: GenerateConfig | None = None,
     ) -> ModelOutput:
-        model = get_model() if role == "agent" else get_model(role=role)
+        model = self._models.get(role) or (get_model() if role == "agent" else get_model(role=role))
         name = str(model)
 
         def estimate() -> float:
@@ -45,7 +64,13 @@ class Meter:
 
         async with AsyncExitStack() as held:
             with suspend_working_limit():
-                await held.enter_async_context(self._ledger.call(estimate))
+                if self._place:
+                    await self._place.turn()
+                try:
+                    await held.enter_async_context(self._ledger.reserve(estimate() if self._ledger.cap else 0))
+                except StoppedError as error:
+                    self.gateway.stop.set(str(error))
+            self.gateway.stop.check()
             earlier_events = len(transcript().events)
             try:
                 output = await model.generate(messages, tools, tool_choice, config or GenerateConfig())
@@ -56,10 +81,11 @@ class Meter:
                 raise
             except Exception as error:
                 if why := _FATAL.get(_status(error)):
-                    self._ledger.stop(f"The provider of {name} {why}: {brief(error)}")
-                    raise StoppedError(self._ledger.stopped) from error
+                    self.gateway.stop.set(f"The provider of {name} {why}: {brief(error)}")
+                    raise StoppedError(self.gateway.stop.reason) from error
                 raise
             self._count(role, name, output, estimate)
+        self.refused |= role == "agent" and output.stop_reason == "content_filter"
         return output
 
     def _count(self, role: Role, model: str, output: ModelOutput, estimate: Callable[[], float]) -> None:
@@ -72,6 +98,9 @@ class Meter:
         self.usage[role] = self.usage.get(role, Usage()) + used
         self.charged += charge
         self._ledger.charge(charge)
+        if self._place:
+            self._place.spent += charge
+        self._on_call(role, used)
 
     def _usage(self, model: str, tokens: Tokens, total: int, *, first: bool) -> Usage:
         cost = cold = warm = self._prices.cost(model, tokens)
@@ -91,6 +120,7 @@ class Meter:
             input_tokens=tokens.prompt,
             output_tokens=tokens.output,
             cache_read_tokens=tokens.cache_read,
+            cache_write_tokens=tokens.cache_write,
             cost_usd=cost,
             cold_cost_usd=cold,
             warm_cost_usd=warm,

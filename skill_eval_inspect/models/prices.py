@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from skill_eval_inspect.config.settings import Price
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.records.usage import Usage
 
 _PRICE_LISTS = {"bedrock": "aws", "grok": "x-ai"}
 
@@ -43,6 +44,23 @@ class Prices:
         costs = {self.cost(model, tokens), *([listed_cost(model, tokens)] if self.configured else [])}
         return max((cost for cost in costs if cost is not None), default=None)
 
+    def repriced(self, model: str, usage: Usage) -> Usage:
+        """Stored usage at today's prices. Prices with tiers are applied as if its calls were all of one size."""
+        counts = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens
+        if not usage.calls or None in counts:
+            return usage
+        prompt, output, read, written = (count or 0 for count in counts)
+        total = Tokens(prompt - read - written, output, read, written)
+        each, rest = zip(*(divmod(count, usage.calls) for count in total), strict=True)
+        one, remainder = self.cost(model, Tokens(*each)), self.cost(model, Tokens(*rest))
+        cost = None if one is None or remainder is None else one * usage.calls + remainder
+
+        def scaled(before: float | None) -> float | None:
+            return before * cost / usage.cost_usd if before and cost and usage.cost_usd else cost
+
+        costs = {"cold_cost_usd": scaled(usage.cold_cost_usd), "warm_cost_usd": scaled(usage.warm_cost_usd)}
+        return usage.model_copy(update=costs | {"cost_usd": cost})
+
     def knows(self, model: str) -> bool:
         return self.cost(model, Tokens(1, 1)) is not None
 
@@ -62,9 +80,9 @@ def listed_cost(model: str, tokens: Tokens) -> float | None:
         return 0.0
     if provider == "openai-api":
         provider, _, name = name.partition("/")
-    from genai_prices import Usage, calc_price
+    import genai_prices
 
-    usage = Usage(
+    usage = genai_prices.Usage(
         input_tokens=tokens.prompt,
         output_tokens=tokens.output,
         cache_read_tokens=tokens.cache_read,
@@ -76,5 +94,5 @@ def listed_cost(model: str, tokens: Tokens) -> float | None:
         candidates.append(("anthropic", claude[1]))
     for price_list, reference in candidates:
         with suppress(LookupError):
-            return float(calc_price(usage, reference, provider_id=price_list).total_price)
+            return float(genai_prices.calc_price(usage, reference, provider_id=price_list).total_price)
     return None

@@ -1,11 +1,12 @@
 """Which model a command uses, and how it is reached."""
 
+import hashlib
 import os
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from skill_eval_inspect.config.options import Options
 from skill_eval_inspect.config.settings import Models
@@ -23,6 +24,8 @@ class Provider:
     large: str
     key: str | None = None
 
+
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 RETRIES = 8
 SERVER_ERROR_RETRIES = 3
@@ -87,7 +90,16 @@ def check_access(model: str) -> None:
         )
 
 
-def connect(model: str, concurrency: int) -> "Model":
+def endpoint_of(model: str) -> str:
+    """A fingerprint of the server that answers for this model. It is a hash, since an address can hold a password."""
+    provider, _, rest = model.partition("/")
+    service = rest.partition("/")[0] if provider == "openai-api" else provider
+    variables = (f"{service.upper().replace('-', '_')}_BASE_URL", "INSPECT_EVAL_MODEL_BASE_URL")
+    address = next(filter(None, map(os.environ.get, variables)), "")
+    return hashlib.sha256(address.rstrip("/").encode()).hexdigest()[:16] if address else "default"
+
+
+def connect(model: str, concurrency: int, effort: Effort | None = None) -> "Model":
     """With bounded retries, and with concurrency that starts in full and shrinks on a rate limit."""
     from inspect_ai.model import GenerateConfig, get_model
     from inspect_ai.util import AdaptiveConcurrency
@@ -95,6 +107,7 @@ def connect(model: str, concurrency: int) -> "Model":
     check_access(model)
     config = GenerateConfig(max_retries=RETRIES, max_transient_retries=SERVER_ERROR_RETRIES, attempt_timeout=900)
     config.adaptive_connections = AdaptiveConcurrency(min=1, start=concurrency, max=concurrency)
+    config.reasoning_effort = effort
     arguments: dict[str, Any] = {}
     if model.startswith("bedrock/"):
         regions = map(os.environ.get, ("BEDROCK_REGION", "AWS_REGION", "AWS_DEFAULT_REGION"))

@@ -14,6 +14,9 @@ class Usage(Frozen):
     """Cached tokens included."""
     output_tokens: int | None = 0
     cache_read_tokens: int | None = 0
+    cache_write_tokens: int | None = 0
+    hour_cache_write_tokens: int | None = 0
+    """Those of `cache_write_tokens` that are kept for an hour, which costs more."""
     cost_usd: float | None = 0
     cold_cost_usd: float | None = 0
     """The cost had the first call found nothing in the prompt cache."""
