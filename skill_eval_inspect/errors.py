@@ -9,6 +9,7 @@ SkillEvalError
 │   └── SetupError      a case's own `setup` failed
 ├── DiskLimitError      the agent filled its share of the disk
 ├── UnusableReplyError  a model kept answering in a form that cannot be used
+├── RefusedError        a model refused the request
 └── StoppedError        the budget is spent or the key was rejected, so no more calls are made
 """
 
@@ -46,6 +47,10 @@ class DiskLimitError(SkillEvalError):
 
 
 class UnusableReplyError(SkillEvalError):
+    pass
+
+
+class RefusedError(SkillEvalError):
     pass
 
 

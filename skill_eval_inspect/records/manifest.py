@@ -1,6 +1,6 @@
 """What an iteration set out to do: its `iteration.json`."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 
 from pydantic import Field
 
@@ -9,6 +9,10 @@ from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.records.ids import WITH_SKILL, WITHOUT_SKILL, ArmName, CaseId
 
 SCHEMA_VERSION = 1
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Metadata(Frozen):
@@ -22,15 +26,26 @@ class Metadata(Frozen):
     timestamp: str | None = None
     evals_run: tuple[CaseId, ...] = ()
     runs_per_configuration: int = 1
+    max_epochs: int | None = None
+    """Set under `--epochs auto`, where `runs_per_configuration` is the number of epochs planned so far."""
     iteration: int | None = None
+    comparison: int | None = None
+    """The number of the `compare` result that this iteration is a cell of."""
     arms: tuple[ArmName, ...] = (WITH_SKILL, WITHOUT_SKILL)
     votes: int | None = None
     against: str | None = None
     agent: str | None = None
     delivery: str | None = None
+    effort: str | None = None
+    not_honoured: tuple[str, ...] = ()
+    """What the skill declares and this agent ignores, such as hooks."""
     sandbox: str | None = None
     image_id: str | None = None
     skill_hash: str | None = None
+    baseline_hash: str | None = None
+    """Hashes the old skill, under `--against`."""
+    whole_suite: bool = True
+    """False when `--case` or `--tag` chose some of the cases."""
     suite_hash: str | None = None
     inputs_hash: str | None = None
     """Hashes all that shapes the runs, but not their grading, which `grade` can change."""
@@ -48,7 +63,8 @@ class Metadata(Frozen):
     @property
     def setting(self) -> str:
         """Scores can be compared only while this is the same."""
-        return f"{self.executor_model} ({self.agent} agent, {self.delivery}, graded by {self.analyzer_model})"
+        effort = f"{self.effort} effort, " if self.effort else ""
+        return f"{self.executor_model} ({self.agent} agent, {self.delivery}, {effort}graded by {self.analyzer_model})"
 
 
 class PlannedCase(Frozen):
@@ -64,6 +80,8 @@ class PlannedCase(Frozen):
     """Hashes only what it asks. Its runs can be graded again while this is the same."""
     baseline_key: str | None = None
     """Hashes all that shapes its baseline runs."""
+    epochs: dict[ArmName, int] | None = None
+    """How many runs each arm has, in an imported result where that differs from case to case."""
     blocked: str | None = None
     excluded: str | None = None
     """Why the case is left out of the lift, and the edit that brings it in."""
@@ -94,6 +112,9 @@ class Manifest(Frozen):
     cases: tuple[PlannedCase, ...]
     answer_name: str = "response.md"
     gates: Gates = Gates()
+    prefer: bool = False
+    notes: tuple[str, ...] = ()
+    """Those that came with an imported result."""
     recording: bool = False
     recorded: Recorded | None = None
     stopped: str | None = None

@@ -25,7 +25,7 @@ Status = Literal["graded", "error", "ungraded"]
 class Obstacle(Frozen):
     """Something that the agent reached for and the sandbox did not have."""
 
-    kind: Literal["command", "pip", "npm", "network"]
+    kind: Literal["command", "pip", "npm", "network", "host"]
     name: str = ""
 
 
@@ -54,6 +54,10 @@ class RunRecord(Frozen):
     """Hashes everything that shaped the run."""
     finished_at: float | None = None
     reused: bool = False
+    notes: tuple[str, ...] = ()
+    """Those that came with an imported run."""
+    outputs: str | None = None
+    """The folder, within the iteration, that holds an imported run's own outputs."""
     log: str | None = None
     """The Inspect log that holds the transcript, by its name under `logs/`."""
 

@@ -68,6 +68,9 @@ class Outcome(Frozen):
     spent: dict[str, Usage] = Field(default_factory=dict)
     gates: tuple[GateResult, ...] = ()
     notes: tuple[str, ...] = ()
+    neighbors: tuple[str, ...] = ()
+    """The other skills that the agent was offered."""
+    skill_path: str | None = None
     folder: str | None = None
     """Where the result, its page and its logs are stored."""
 
