@@ -25,7 +25,7 @@ _DIVIDER = "--skill-eval--"
 
 
 def closed_folders(named: Sequence[str]) -> list[str]:
-    return [folder for folder in DEPENDENCY_FOLDERS if not any(folder in glob.split("/") for glob in named)]
+    return [folder for folder in (*DEPENDENCY_FOLDERS, ".git") if not any(folder in glob.split("/") for glob in named)]
 
 
 class ChangeTracker:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Content, ContentImage, ContentText
 from pydantic import BaseModel
@@ -14,7 +14,6 @@ from skill_eval_inspect.grading.exhibits import Exhibits, Page
 from skill_eval_inspect.grading.story import Blindfold
 from skill_eval_inspect.models.calls import Generate, ask_for
 from skill_eval_inspect.records.snapshot import FinishedRun
-from skill_eval_inspect.records.verdicts import Judgement
 from skill_eval_inspect.suite.cases import Case
 from skill_eval_inspect.text.shortening import clip
 
@@ -25,6 +24,12 @@ MORE_PAGES = 5
 _LISTED_FILES = 300
 _STORY_CHARACTERS = 80_000
 _FILE_NAME = re.compile(r"(?<![\w/:.-])(?:/workspace/|\./)?((?:[\w.-]+/)*[\w-]{2,}\.[a-z]{2,5})(?![\w/(])")
+
+
+class Judgement(NamedTuple):
+    passed: bool | None
+    evidence: str
+    votes: str | None = None
 
 
 class _Ruling(BaseModel):

@@ -9,10 +9,10 @@ from inspect_ai.util import collect
 from skill_eval_inspect.checks.assertions import Assertion, Check, Claim
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import fingerprint
-from skill_eval_inspect.grading.grader import PROMPT, Grader
+from skill_eval_inspect.grading.grader import PROMPT, Grader, Judgement
 from skill_eval_inspect.models.calls import Generate, brief
 from skill_eval_inspect.records.snapshot import FinishedRun, in_dependency_folder
-from skill_eval_inspect.records.verdicts import NOT_GRADED, Expectation, Grading, Judgement
+from skill_eval_inspect.records.verdicts import NOT_GRADED, Expectation, Grading
 from skill_eval_inspect.suite.cases import Case
 
 

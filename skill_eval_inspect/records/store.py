@@ -37,6 +37,9 @@ class Store:
                 Path(draft.name).unlink(missing_ok=True)
         return digest.hexdigest()
 
+    def text(self, digest: str) -> str:
+        return self.path(digest).read_bytes().decode(errors="replace")
+
     def keep(self, source: Path, digest: str) -> bool:
         """Copies a file in unless its content is here. False if it no longer has that digest."""
         if self.path(digest).exists():
