@@ -148,7 +148,7 @@ def _require_expectations(expect: Node) -> None:
 
 
 def _read_fixtures(body: str, file: Path, boundary: Path) -> dict[str, str]:
-    files = {}
+    files: dict[str, str] = {}
     for glob in file_globs(body):
         parts = [part.replace("[", "[[]") for part in glob.split("/")]
         matching = [
