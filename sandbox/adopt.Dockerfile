@@ -2,5 +2,7 @@
 ARG BASE
 FROM $BASE
 USER 0
-RUN for tool in cat chmod find grep head ln mkdir rm setsid stat tail tar xargs; do command -v $tool || exit 1; done; \
+RUN for tool in base64 cat chmod find grep head ln mkdir rm setsid stat tail tar xargs; do \
+      command -v $tool || exit 1; \
+    done; \
     grep -qs '^[^:]*:[^:]*:1000:' /etc/passwd || echo agent:x:1000:1000::/home/agent:/bin/sh >>/etc/passwd

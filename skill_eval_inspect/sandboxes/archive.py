@@ -1,4 +1,4 @@
-"""Files on their way into a sandbox or an image, as a tar stream of bounded pieces."""
+"""Packs files for a sandbox or an image as a tar archive, a few megabytes at a time."""
 
 import tarfile
 from collections.abc import Iterable, Iterator
@@ -32,7 +32,7 @@ class Entry:
         info.type = tarfile.DIRTYPE if self.content is None else tarfile.REGTYPE
         info.size, info.mode, info.mtime = self.size, self.mode, STAGED_AT
         info.uid = info.gid = self.owner
-        return info.tobuf(tarfile.GNU_FORMAT)
+        return info.tobuf(tarfile.GNU_FORMAT, encoding="utf-8")
 
     def blocks(self) -> Iterator[bytes]:
         if isinstance(self.content, Path):

@@ -13,10 +13,10 @@ from skill_eval_inspect.sandboxes.workspace import Fetched, Listing, Output, Wor
 
 class DeferredWorkspace(Workspace):
     def __init__(self, folder: FolderSandbox, container: Workspace) -> None:
-        super().__init__(folder, ())
+        super().__init__(folder, [".git"])
         self._folder = folder.folder
         self._container = container
-        self._now: Workspace = HostWorkspace(folder, (), folder.folder, confined=True)
+        self._now: Workspace = HostWorkspace(folder, self._closed, folder.folder, confined=True)
 
     async def run(self, command: str, timeout: int) -> Output:
         if self._now is not self._container:
@@ -32,8 +32,10 @@ class DeferredWorkspace(Workspace):
     async def overwrite(self, entries: Sequence[Entry]) -> Output:
         return await self._now.overwrite(entries)
 
-    async def listing(self, folder: str = ".", *, stop_processes: bool = False) -> Listing:
-        return await self._now.listing(folder, stop_processes=stop_processes)
+    async def listing(
+        self, folder: str = ".", *, closed: Sequence[str] | None = None, stop_processes: bool = False
+    ) -> Listing:
+        return await self._now.listing(folder, closed=closed, stop_processes=stop_processes)
 
     async def fetch(self, paths: Sequence[str], store: Store) -> dict[str, Fetched]:
         return await self._now.fetch(paths, store)

@@ -23,7 +23,8 @@ from inspect_ai.util import (
 )
 
 from skill_eval_inspect.sandboxes.docker.channel import Finished, quote
-from skill_eval_inspect.sandboxes.layout import SKILLS, UID, WORKSPACE
+from skill_eval_inspect.sandboxes.layout import MAX_DEPTH, SKILLS, UID, WORKSPACE
+from skill_eval_inspect.sandboxes.names import raw_name
 from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, ContainerSpec, FolderSpec
 
 LAUNCH_FOLDER = Path.cwd()
@@ -105,8 +106,12 @@ class ContainerSandbox(_Provider):
         from skill_eval_inspect.sandboxes.docker.container import Container
 
         super().__init__(spec, held)
-        self._container = Container(spec)
-        held.push_async_callback(self._container.remove)
+        self.container = Container(spec)
+        held.push_async_callback(self.container.remove)
+
+    async def container_id(self) -> str:
+        """Starts the container if it has not started."""
+        return await self.container.id()
 
     async def exec(
         self,
@@ -155,7 +160,7 @@ class ContainerSandbox(_Provider):
             # A session of its own lets a timeout kill the command with all its children.
             f"exec setsid {' '.join(map(quote, cmd))}",
         ]
-        return await self._container.run(" && ".join(steps), stdin, timeout, limit)
+        return await self.container.run(" && ".join(steps), stdin, timeout, limit)
 
 
 @sandboxenv(name=FOLDER)
@@ -187,7 +192,9 @@ class FolderSandbox(_Provider):
         path = posixpath.normpath(posixpath.join(WORKSPACE, path))
         if not f"{path}/".startswith((f"{WORKSPACE}/", f"{SKILLS}/")):
             raise PermissionError(errno.EACCES, f"Only {WORKSPACE} and {SKILLS} can be reached", path)
-        return self.folder / path.lstrip("/")
+        if path.count("/") > MAX_DEPTH:
+            raise PermissionError(errno.EACCES, f"No more than {MAX_DEPTH} folders can be nested", path)
+        return self.folder / os.fsdecode(raw_name(path.lstrip("/")))
 
     async def _read(self, path: str, limit: int) -> bytes:
         with _named(path), self.host_path(path).open("rb") as file:

@@ -14,7 +14,8 @@ class FolderSpec(Frozen):
 class ContainerSpec(FolderSpec):
     image: str
     network: bool = False
-    cpus: float = 1
+    cpus: float | None = 1
+    """None sets no limit."""
     memory: int = 2 << 30
     disk: int = 4 << 30
     processes: int = 1024

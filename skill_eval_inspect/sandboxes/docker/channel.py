@@ -1,4 +1,4 @@
-"""Commands over a container's one attached stream, which spares each the cost of a `docker exec`.
+"""Runs commands over a container's attached stream, which is much cheaper than a `docker exec` for each.
 
 `scripts/supervisor.sh` is the other end.
 """
@@ -11,13 +11,17 @@ import socket
 import ssl
 import struct
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 import anyio
 
 from skill_eval_inspect.errors import SandboxError
+from skill_eval_inspect.log import log
+
+T = TypeVar("T")
 
 KILLED = 137
 SILENCE_SECONDS = 30
@@ -57,22 +61,29 @@ class Channel:
         self._turn = asyncio.Lock()
         self._ids = itertools.count(1)
         self._jobs: dict[int, asyncio.Future[int]] = {}
+        self._requests: set[asyncio.Task[object]] = set()
         self._reply: _Reply | None = None
         self._notices = b""
         self._open = False
         self._pump = asyncio.create_task(self._receive())
 
-    async def run(self, script: str, stdin: bytes | None, timeout: float | None, limit: int) -> Finished:
-        """Runs one line of shell, keeping the first `limit` bytes of each output."""
-        job = next(self._ids)
-        await self._start(job, script, stdin)
-        exit_code = None
+    async def run(
+        self, script: str, stdin: bytes | None, wait: Callable[[asyncio.Future[int]], Awaitable[None]], limit: int
+    ) -> Finished:
+        """Runs one line of shell, keeping the first `limit` bytes of each output.
+
+        `wait` is given the future exit code. If it returns or is cancelled before that is set, the command is killed.
+        """
+        job, ended = next(self._ids), asyncio.Future[int]()
+        if stdin:
+            await self._ask(f"receive {job} {len(stdin)}", payload=stdin)
         try:
-            with anyio.move_on_after(timeout):
-                exit_code = await asyncio.shield(self._jobs[job])
+            await self._uninterrupted(self._start(job, script, ended))
+            await wait(ended)
         finally:
-            if self._jobs.pop(job).cancel():
+            if ended.cancel():
                 await self._ask(f"stop {job}")
+        exit_code = None if ended.cancelled() else ended.result()
         divider = uuid.uuid4().hex
         reply = await self._ask(f"collect {job} {limit} {divider}", room=2 * limit)
         stdout, _, stderr = reply.partition(divider.encode())
@@ -80,27 +91,45 @@ class Channel:
             await self._ask(f"forget {job}")
         return Finished(exit_code, stdout, stderr)
 
-    async def close(self) -> None:
-        self._pump.cancel()
-        await asyncio.wait([self._pump])
-        self._stream.close()
+    async def cpu_counters(self) -> bytes:
+        """The kernel's counters for the container's processes, as `cpu.Reading.parse` reads them."""
+        return await self._ask("counters", room=1 << 20)
 
-    async def _start(self, job: int, script: str, stdin: bytes | None) -> None:
-        if stdin:
-            await self._ask(f"receive {job} {len(stdin)}", payload=stdin)
-        async with self._turn:
-            self._jobs[job] = asyncio.get_running_loop().create_future()
-            with anyio.CancelScope(shield=True):
-                await self._send(f"job() {{ {script}; }}; start {job}")
+    async def close(self) -> None:
+        for task in (tasks := [self._pump, *self._requests]):
+            task.cancel()
+        await asyncio.wait(tasks)
+        self._stream.close()
 
     async def _ask(self, request: str, *, payload: bytes = b"", room: int = 0) -> bytes:
         """Sends a request that is safe to repeat, and returns what it printed."""
-        # Half a request would leave the stream out of step, so cancellation waits for the whole.
-        with anyio.CancelScope(shield=True):
-            async with self._turn:
-                for _ in range(3):
-                    with suppress(_ClosedError):
-                        return await self._exchange(request, payload, room)
+        return await self._uninterrupted(self._exchange_with_retries(request, payload, room))
+
+    async def _uninterrupted(self, request: Coroutine[None, None, T]) -> T:
+        """Lets a request finish even if its caller is cancelled, because half of one would corrupt the stream."""
+        task = asyncio.create_task(request)
+        self._requests.add(task)
+        task.add_done_callback(self._forget_request)
+        return await asyncio.shield(task)
+
+    def _forget_request(self, task: asyncio.Task[object]) -> None:
+        self._requests.remove(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.debug("A request to the container failed", error=str(error))
+
+    async def _start(self, job: int, script: str, ended: asyncio.Future[int]) -> None:
+        async with self._turn:
+            self._jobs[job] = ended
+            ended.add_done_callback(lambda _: self._jobs.pop(job))
+            await self._send(f"job() {{ {script}; }}; start {job}")
+
+    async def _exchange_with_retries(self, request: str, payload: bytes, room: int) -> bytes:
+        async with self._turn:
+            for _ in range(3):
+                try:
+                    return await self._exchange(request, payload, room)
+                except _ClosedError:
+                    log.info("The container's shell was killed, and is being restarted")
         raise SandboxError("The container's shell keeps dying.")
 
     async def _exchange(self, request: str, payload: bytes, room: int) -> bytes:
@@ -109,13 +138,13 @@ class Channel:
         try:
             await self._send(f"printf %s {mark}; {request}; printf %s {mark}")
             await self._write(payload)
-            heard, prodded = -1, False
+            heard, restarted = -1, False
             while not (await asyncio.wait([reply.done], timeout=SILENCE_SECONDS))[0]:
                 if heard == len(reply.data) or not reply.data:
-                    if prodded:
+                    if restarted:
                         raise SandboxError("The container stopped answering.")
                     await self._kill_all()
-                    prodded = True
+                    restarted = True
                 heard = len(reply.data)
             return reply.done.result()
         finally:

@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import TypeVar
 
 from skill_eval_inspect.errors import DiskLimitError, PrerequisiteError, SandboxError
+from skill_eval_inspect.log import log
 from skill_eval_inspect.sandboxes.docker import engine
 from skill_eval_inspect.sandboxes.docker.channel import Channel, Finished
+from skill_eval_inspect.sandboxes.docker.clock import CommandClock
 from skill_eval_inspect.sandboxes.docker.launching import ENGINE_CALLS, Launched, spares
 from skill_eval_inspect.sandboxes.specs import ContainerSpec
 
@@ -20,6 +21,7 @@ class Container:
     """Starts on its first command."""
 
     def __init__(self, spec: ContainerSpec) -> None:
+        self.clock = CommandClock(self._cpu_counters, spec.cpus, engine.machine()["NCPU"])
         self._spec = spec
         self._launched: Launched | None = None
         self._starting: asyncio.Task[Channel] | None = None
@@ -27,33 +29,47 @@ class Container:
         self._running = 0
         self._overruns = self._overruns_told = 0
 
+    async def id(self) -> str:
+        await self._channel()
+        assert self._launched
+        return self._launched.id
+
     async def run(self, script: str, stdin: bytes | None, timeout: float | None, limit: int) -> Finished:
-        self._starting = self._starting or asyncio.create_task(self._start())
-        channel = await asyncio.shield(self._starting)
+        """Runs one line of shell. Time spent waiting for a core does not count towards `timeout`."""
+        channel = await self._channel()
         self._running += 1
         told = self._overruns_told
         try:
-            finished = await channel.run(script, stdin, timeout, limit)
+            finished = await channel.run(script, stdin, lambda ended: self.clock.wait(ended, timeout), limit)
         finally:
             self._running -= 1
-        # Every command under way hears of it, because a relay's own commands ignore their errors.
+        # Raise the disk error in every running command, because some callers ignore their commands' errors.
         if self._overruns > told:
             self._overruns_told = self._overruns
             raise DiskLimitError(f"The run wrote more than its limit of {self._spec.disk:,} bytes.")
         return finished
 
     async def remove(self) -> None:
+        self.clock.release_core()
         if self._starting is None:
             return
         await asyncio.wait([self._starting])
         if self._watchdog:
             self._watchdog.cancel()
         if launched := self._launched:
-            # Whatever an engine that has gone away still holds is removed at exit, or by `clean`.
-            with suppress(SandboxError):
+            try:
                 await _engine_call(lambda: engine.remove(launched.id))
+            except SandboxError as error:
+                log.warning("The container is left to be removed at exit, or by `clean`", error=str(error))
         if not self._starting.exception():
             await self._starting.result().close()
+
+    async def _channel(self) -> Channel:
+        self._starting = self._starting or asyncio.create_task(self._start())
+        return await asyncio.shield(self._starting)
+
+    async def _cpu_counters(self) -> bytes:
+        return await (await self._channel()).cpu_counters()
 
     async def _start(self) -> Channel:
         launched = self._launched = await _engine_result(spares.take(self._spec))
@@ -70,11 +86,13 @@ class Container:
             if not due:
                 continue
             last = time.monotonic()
-            with suppress(SandboxError):
+            try:
                 if (used := await _engine_call(lambda: _bytes_written(container))) > allowed:
                     # What is left still has to be collected and checked, which takes room too.
                     allowed, self._overruns = used + self._spec.disk, self._overruns + 1
                     await _kill_all(container)
+            except SandboxError as error:
+                log.warning("The container's disk use could not be checked", error=str(error))
 
 
 def _bytes_written(container: str) -> int:

@@ -27,7 +27,7 @@ _ONE_OWNER = threading.Lock()
 _REAPER = """
 import sys, time
 if not sys.stdin.read():
-    from skill_eval_inspect.sandboxes import engine
+    from skill_eval_inspect.sandboxes.docker import engine
     for pause in (0, 2):
         time.sleep(pause)
         engine.remove_owned(sys.argv[1])
@@ -58,6 +58,16 @@ def _connect(host: str | None, context_name: str | None) -> docker.APIClient:
         raise PrerequisiteError(
             f"Docker at {host} {cause}. Start Docker, or point DOCKER_HOST at an engine that is running."
         ) from error
+
+
+def machine() -> dict[str, Any]:
+    """What `docker info` reports."""
+    return _info(client())
+
+
+@cache
+def _info(api: docker.APIClient) -> dict[str, Any]:
+    return dict(api.info())
 
 
 def owner() -> str:

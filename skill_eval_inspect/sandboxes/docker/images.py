@@ -47,7 +47,7 @@ class Layer:
     @property
     def offline(self) -> bool:
         """These run in an image that a stranger's config may have named, and ask for no consent."""
-        return self.name in ("adopt", "lend", "agent")
+        return self.name in ("adopt", "lend", "agent", "relay")
 
     @property
     def tag(self) -> str:

@@ -49,7 +49,7 @@ def launch(spec: ContainerSpec) -> Launched:
         mem_limit=spec.memory,
         memswap_limit=spec.memory,
         shm_size=min(spec.memory // 2, 1 << 30),
-        nano_cpus=int(spec.cpus * 1e9),
+        nano_cpus=int((spec.cpus or 0) * 1e9),
         pids_limit=spec.processes,
         ulimits=[Ulimit(name="fsize", soft=spec.disk, hard=spec.disk), Ulimit(name="core", soft=0, hard=0)],
         log_config=LogConfig(type="none"),

@@ -1,17 +1,31 @@
-# Prints a record for each file and empty folder under the current one, and for each folder named in the arguments,
-# which it does not enter. No path holds "//", so that ends a record whatever the names are.
+# Shell functions for isolated.py. Each record ends with "//", which no path contains.
+
+# list DEPTH NAME...: prints a record for each file, empty folder and .git folder under the current one. A folder that
+# has one of the NAMEs, or is DEPTH levels down, gets a record and is not entered. Unreadable files are made readable.
 list() {
-  _names=
+  _deepest=. _names=
+  while [ ${#_deepest} -le $(($1 * 2)) ]; do _deepest="$_deepest/*"; done
+  shift
   for _name; do _names="$_names -o -name $_name"; done
-  find . -mindepth 1 -type d \( -name .git $_names \) -prune -exec stat -c '%f|0||%n//' {} + \
+  find . -mindepth 1 -type d \( -path "$_deepest" $_names \) -prune -exec stat -c '%f|0||%n//' {} + \
     -o -type d ! -perm -500 -exec chmod u+rx {} \; \
+    -o -type d -name .git -exec stat -c '%f|0||%n//' {} + \
     -o -type d -empty -exec stat -c '%f|0|empty|%n//' {} + \
     -o -type f ! -perm -400 -exec chmod u+r {} \; -exec false \; \
     -o ! -type d -exec stat -c '%f|%s|%i %y %z|%n//' {} + 2>/dev/null
-  echo end
 }
 
-# Kills every process but our own ancestors and those whose ids are given.
+# list_newer FILE "FOLDER..." NAME...: prints a record for each file in the FOLDERs that was written after FILE.
+# It skips hidden files and folders, and those that have one of the NAMEs.
+list_newer() {
+  _file=$1 _folders=$2 _names=
+  shift 2
+  for _name; do _names="$_names -o -name $_name"; done
+  find $_folders -maxdepth 8 \( -name '.*' $_names \) -prune \
+    -o -type f -newer "$_file" -exec stat -c '%f|%s||%n//' {} + 2>/dev/null
+}
+
+# stop_others PID...: kills every process but those and our own ancestors.
 stop_others() {
   _keep=" $* 1 " _pid=$$
   while [ "$_pid" -gt 1 ]; do

@@ -18,6 +18,7 @@ start() {
       trap - EXIT INT QUIT
       read -r _pid _ </proc/self/stat
       echo "$_pid" >"$_spool/$1.pid"
+      [ -e "$_spool/$1.stop" ] && exit
       # Out of memory, the kernel is to pick the agent's processes before ours.
       { echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null
       job
@@ -30,14 +31,21 @@ receive() {
   head -c "$2" | { cat >"$_spool/$1.in" || cat >/dev/null; }
 }
 
+# The job may not have written its id yet, or not yet have a process group of its own.
 stop() {
-  read -r _pid <"$_spool/$1.pid" && kill -9 "-$_pid"
+  true >"$_spool/$1.stop"
+  read -r _pid <"$_spool/$1.pid" && { kill -9 "$_pid"; kill -9 "-$_pid"; }
 }
 
 collect() {
   [ -f "$_spool/$1.out" ] && [ -s "$_spool/$1.out" ] && head -c "$2" "$_spool/$1.out"
   printf %s "$3"
   [ -f "$_spool/$1.err" ] && [ -s "$_spool/$1.err" ] && head -c "$2" "$_spool/$1.err"
+}
+
+counters() {
+  LC_ALL=C grep -as -m 1 '' /proc/stat /proc/loadavg /proc/[0-9]*/stat /proc/[0-9]*/task/*/stat \
+    /proc/[0-9]*/task/*/schedstat
 }
 
 forget() {
