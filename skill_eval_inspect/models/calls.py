@@ -1,6 +1,6 @@
 """The one way in which agents, graders and proposers call a model, so that every call is counted and capped."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Literal, Protocol, TypeVar
 
 from inspect_ai.model import (
@@ -8,6 +8,7 @@ from inspect_ai.model import (
     ChatMessageAssistant,
     ChatMessageUser,
     GenerateConfig,
+    Model,
     ModelOutput,
     ResponseSchema,
 )
@@ -15,15 +16,20 @@ from inspect_ai.tool import Tool, ToolChoice, ToolDef, ToolInfo
 from inspect_ai.util import json_schema
 from pydantic import BaseModel, ValidationError
 
-from skill_eval_inspect.errors import UnusableReplyError
+from skill_eval_inspect.errors import RefusedError, UnusableReplyError
+from skill_eval_inspect.log import log, without_secrets
 
 ATTEMPTS = 3
 
 Reply = TypeVar("Reply", bound=BaseModel)
 Role = Literal["agent", "grader", "user", "proposer"]
+Send = Callable[[Model], Awaitable[ModelOutput]]
+"""Makes the request to the provider in Inspect's place, so that a real agent's own bytes can be sent unchanged."""
 
 
 class Generate(Protocol):
+    """Calls the model that plays `role`."""
+
     async def __call__(
         self,
         role: Role,
@@ -31,7 +37,12 @@ class Generate(Protocol):
         tools: Sequence[Tool | ToolDef | ToolInfo] = (),
         tool_choice: ToolChoice | None = None,
         config: GenerateConfig | None = None,
+        send: Send | None = None,
     ) -> ModelOutput: ...
+
+
+def json_config(shape: type[BaseModel]) -> GenerateConfig:
+    return GenerateConfig(response_schema=ResponseSchema(name="reply", json_schema=json_schema(shape), strict=True))
 
 
 async def ask_for(
@@ -41,11 +52,16 @@ async def ask_for(
     messages: list[ChatMessage],
     objection: Callable[[Reply], str | None] = lambda _: None,
 ) -> Reply:
-    """Asks for JSON of this shape. A reply that is malformed, or that meets an `objection`, is sent back."""
-    # Some models ignore a forced tool choice and some providers ignore the schema, so the reply is always checked.
-    config = GenerateConfig(response_schema=ResponseSchema(name="reply", json_schema=json_schema(shape), strict=True))
+    """Asks for JSON of this shape, and asks again if the reply is malformed or `objection` finds a fault in it.
+
+    Raises `RefusedError` if the model refuses, and `UnusableReplyError` if no try gives a usable reply.
+    """
     for _ in range(ATTEMPTS):
-        text = (await generate(role, messages, config=config)).completion
+        output = await generate(role, messages, config=json_config(shape))
+        if output.stop_reason == "content_filter":
+            raise RefusedError(f"The {role}'s model refused the request.")
+        # Some providers ignore or reject the schema, so the reply is always checked.
+        text = output.completion
         try:
             reply = shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
         except ValidationError as error:
@@ -54,6 +70,7 @@ async def ask_for(
         else:
             if not (problem := objection(reply) or ""):
                 return reply
+        log.warning("unusable_reply", role=role, problem=problem)
         again = ChatMessageUser(content=f"{problem} Reply again with the whole JSON object and nothing else.")
         messages = [*messages, ChatMessageAssistant(content=text or "(nothing)"), again]
     raise UnusableReplyError(f"The {role} gave no usable reply in {ATTEMPTS} tries. {problem}")
@@ -65,4 +82,4 @@ def brief(error: BaseException) -> str:
         error = error.exceptions[0]
     while error.__cause__ and type(error).__name__ in ("RetryError", "ModelGenerateError"):
         error = error.__cause__
-    return " ".join((str(error) or type(error).__name__).split())[:600]
+    return " ".join(without_secrets(str(error) or type(error).__name__).split())[:600]

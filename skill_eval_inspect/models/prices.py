@@ -11,6 +11,8 @@ from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.records.usage import Usage
 
 _PRICE_LISTS = {"bedrock": "aws", "grok": "x-ai"}
+_HOUR_CACHE_WRITE_FACTOR = 2
+"""Times the input price, as at Anthropic. The config has no price of its own for these writes."""
 
 
 class Tokens(NamedTuple):
@@ -19,6 +21,8 @@ class Tokens(NamedTuple):
     output: int
     cache_read: int = 0
     cache_write: int = 0
+    hour_cache_write: int = 0
+    """Those of `cache_write` that are kept for an hour, at a higher price."""
 
     @property
     def prompt(self) -> int:
@@ -27,6 +31,8 @@ class Tokens(NamedTuple):
 
 @dataclass(frozen=True)
 class Prices:
+    """The listed prices, overridden by those in a skill's config."""
+
     configured: Mapping[str, Price]
 
     def cost(self, model: str, tokens: Tokens) -> float | None:
@@ -36,8 +42,29 @@ class Prices:
         )
         if price is None:
             return listed_cost(model, tokens)
-        cache = (price.input if rate is None else rate for rate in (price.cache_read, price.cache_write))
-        return sum(count * rate for count, rate in zip(tokens, (price.input, price.output, *cache), strict=True)) / 1e6
+        read, write = (price.input if rate is None else rate for rate in (price.cache_read, price.cache_write))
+        hour_extra = max(_HOUR_CACHE_WRITE_FACTOR * price.input - write, 0)
+        rates = price.input, price.output, read, write, hour_extra
+        return sum(count * rate for count, rate in zip(tokens, rates, strict=True)) / 1e6
+
+    def usage(self, model: str, tokens: Tokens, *, first: bool) -> Usage:
+        """The record of one call. A run's `first` call is also priced with an empty cache and with a full one."""
+        cost = cold = warm = self.cost(model, tokens)
+        if first:
+            missed = tokens._replace(cache_read=0, cache_write=tokens.cache_read + tokens.cache_write)
+            cold, warm = self.cost(model, missed), self.cost(model, Tokens(0, tokens.output, tokens.prompt))
+        return Usage(
+            calls=1,
+            tokens=tokens.prompt + tokens.output,
+            input_tokens=tokens.prompt,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cache_read,
+            cache_write_tokens=tokens.cache_write,
+            hour_cache_write_tokens=tokens.hour_cache_write,
+            cost_usd=cost,
+            cold_cost_usd=cold,
+            warm_cost_usd=warm,
+        )
 
     def charge(self, model: str, tokens: Tokens) -> float | None:
         """What a budget counts. A skill's config can raise a listed price, but not lower it."""
@@ -50,7 +77,7 @@ class Prices:
         if not usage.calls or None in counts:
             return usage
         prompt, output, read, written = (count or 0 for count in counts)
-        total = Tokens(prompt - read - written, output, read, written)
+        total = Tokens(prompt - read - written, output, read, written, usage.hour_cache_write_tokens or 0)
         each, rest = zip(*(divmod(count, usage.calls) for count in total), strict=True)
         one, remainder = self.cost(model, Tokens(*each)), self.cost(model, Tokens(*rest))
         cost = None if one is None or remainder is None else one * usage.calls + remainder
@@ -65,7 +92,7 @@ class Prices:
         return self.cost(model, Tokens(1, 1)) is not None
 
     def check(self, models: Iterable[str], cap: float | None, warn: Callable[[str], None]) -> None:
-        """An unknown price is one warning, or a refusal where there is a budget to keep."""
+        """Warns once of each model with no known price. Under a cap that is an error, since it could not be kept."""
         for model in dict.fromkeys(models):
             if not self.knows(model):
                 fix = f'Add "{model}" = {{ input = ..., output = ... }} under [skill_eval.pricing].'
@@ -75,6 +102,7 @@ class Prices:
 
 
 def listed_cost(model: str, tokens: Tokens) -> float | None:
+    """In dollars, by the price list of genai-prices. None for a model that it lacks."""
     provider, _, name = model.partition("/")
     if provider == "hf":
         return 0.0
@@ -87,6 +115,7 @@ def listed_cost(model: str, tokens: Tokens) -> float | None:
         output_tokens=tokens.output,
         cache_read_tokens=tokens.cache_read,
         cache_write_tokens=tokens.cache_write,
+        cache_write_1h_tokens=min(tokens.hour_cache_write, tokens.cache_write),
     )
     candidates = [(_PRICE_LISTS.get(provider, provider), name), (provider, name.rpartition("/")[2])]
     # The list lacks some undated Bedrock profile ids, whose models it has under their maker.

@@ -27,9 +27,8 @@ class Provider:
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
-RETRIES = 8
-SERVER_ERROR_RETRIES = 3
-
+_BEDROCK_READ_TIMEOUT = 1000
+"""Longer than the meter's own limit on silence. The default, a minute, cuts off long replies."""
 _LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 PROVIDERS = {
     "anthropic": Provider("anthropic", "claude-haiku-5-5", "claude-sonnet-5-6", "ANTHROPIC_API_KEY"),
@@ -100,22 +99,28 @@ def endpoint_of(model: str) -> str:
 
 
 def connect(model: str, concurrency: int, effort: Effort | None = None) -> "Model":
-    """With bounded retries, and with concurrency that starts in full and shrinks on a rate limit."""
+    """A model to call through a `Meter`. Its concurrency starts in full, and shrinks on a rate limit."""
     from inspect_ai.model import GenerateConfig, get_model
     from inspect_ai.util import AdaptiveConcurrency
 
     check_access(model)
-    config = GenerateConfig(max_retries=RETRIES, max_transient_retries=SERVER_ERROR_RETRIES, attempt_timeout=900)
+    # The meter retries, where it can show the wait and keep it off the run's clock, so Inspect and the SDKs do not.
+    config = GenerateConfig(max_retries=0, reasoning_effort=effort)
     config.adaptive_connections = AdaptiveConcurrency(min=1, start=concurrency, max=concurrency)
-    config.reasoning_effort = effort
-    arguments: dict[str, Any] = {}
-    if model.startswith("bedrock/"):
-        regions = map(os.environ.get, ("BEDROCK_REGION", "AWS_REGION", "AWS_DEFAULT_REGION"))
-        arguments["region_name"] = next(filter(None, regions), "us-east-1")
-    if model.startswith("openai/"):
+    prefix = model.partition("/")[0]
+    arguments: dict[str, Any] = {"max_retries": 0} if prefix in ("anthropic", "openai", "openai-api") else {}
+    if prefix == "anthropic":
+        # Inspect would move to dearer one-hour writes after a long wait, so a run's cost would depend on its waits.
+        arguments["cache_ttl"] = "5m"
+    if prefix == "openai-api":
+        # Strict mode forbids optional parameters, which our tools and MCP servers' have.
+        arguments["strict_tools"] = False
+    if prefix == "bedrock":
+        arguments |= {"region_name": bedrock_region(), "read_timeout": _BEDROCK_READ_TIMEOUT}
+    if prefix == "openai":
         # Otherwise Inspect asks whether summaries are allowed, in a paid call that no budget would count.
         config.reasoning_summary = "none"
-    if model.startswith("hf/"):
+    if prefix == "hf":
         # Half precision is emulated on most CPUs, and several times slower.
         arguments["dtype"], config.max_tokens = "float32", 512
         # Calls in a batch all end together, which would give every run the same time.
@@ -125,11 +130,21 @@ def connect(model: str, concurrency: int, effort: Effort | None = None) -> "Mode
             os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         # An HTTP client cannot outlive its eval's event loop, where loaded weights can.
-        return get_model(model, config=config, memoize=model.startswith("hf/"), **arguments)
+        connected = get_model(model, config=config, memoize=prefix == "hf", **arguments)
     except Exception as error:
         from rich.text import Text
 
         raise PrerequisiteError(f"{model} cannot be used: {Text.from_markup(str(error)).plain.strip()}") from error
+    if prefix == "bedrock":
+        connected.api.session.set_config_variable("max_attempts", 1)  # type: ignore[attr-defined]
+    return connected
+
+
+def bedrock_region() -> str:
+    import boto3
+
+    regions = map(os.environ.get, ("BEDROCK_REGION", "AWS_REGION", "AWS_DEFAULT_REGION"))
+    return next(filter(None, regions), None) or boto3.Session().region_name or "us-east-1"
 
 
 async def disconnect(models: Iterable["Model"]) -> None:

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 from inspect_ai.log import read_eval_log
 
+from skill_eval_inspect.models.retries import RETRIES
 from skill_eval_inspect.results import iteration
 from tests.support.scripted import bash, say, steps
 from tests.support.skills import NO_TOOLS, benchmark, case, containers_of, contains, skill_text, spawn, write
@@ -54,7 +55,7 @@ def test_concurrency_shrinks_on_a_rate_limit(cli, model, make_skill):
 
 
 def test_a_provider_that_stays_down_gives_an_error_and_never_a_zero(cli, model, make_skill, monkeypatch):
-    monkeypatch.setattr("skill_eval_inspect.models.providers.SERVER_ERROR_RETRIES", 0)
+    monkeypatch.setitem(RETRIES, "outage", 0)
     model.agent = lambda request: Reply(status=503) if "Doomed" in request.text else WORK(request)
     ran = cli("iterate", make_skill(case(KEPT), case(KEPT, prompt="Doomed.")), code=3)
     assert "100% ± 0" in ran.out
