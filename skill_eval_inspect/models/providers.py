@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ class Provider:
     small: str
     large: str
     key: str | None = None
+    ids: str | None = None
+    """A pattern that matches the start of its model ids."""
 
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
@@ -31,10 +34,14 @@ _BEDROCK_READ_TIMEOUT = 1000
 """Longer than the meter's own limit on silence. The default, a minute, cuts off long replies."""
 _LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 PROVIDERS = {
-    "anthropic": Provider("anthropic", "claude-haiku-5-5", "claude-sonnet-5-6", "ANTHROPIC_API_KEY"),
-    "openai": Provider("openai", "gpt-6-luna", "gpt-6.2-sol", "OPENAI_API_KEY"),
+    "anthropic": Provider("anthropic", "claude-haiku-5-5", "claude-sonnet-5-6", "ANTHROPIC_API_KEY", "claude-"),
+    "openai": Provider("openai", "gpt-6-luna", "gpt-6.2-sol", "OPENAI_API_KEY", r"gpt-|chatgpt-|codex-|o\d"),
     "bedrock": Provider(
-        "bedrock", "global.anthropic.claude-haiku-5-5", "global.anthropic.claude-sonnet-5-6", "AWS_BEARER_TOKEN_BEDROCK"
+        "bedrock",
+        "global.anthropic.claude-haiku-5-5",
+        "global.anthropic.claude-sonnet-5-6",
+        "AWS_BEARER_TOKEN_BEDROCK",
+        r"[a-z-]+\.[a-z]",
     ),
     "local": Provider("hf", _LOCAL_MODEL, _LOCAL_MODEL),
 }
@@ -49,23 +56,35 @@ def choose_models(options: Options, configured: Models) -> tuple[str, str]:
     """The Inspect model strings of the agent and the grader."""
     asked = _named(options.provider) if options.provider else None
     name = options.model or os.environ.get("EVAL_MODEL") or _suited(getattr(configured, options.tier), asked)
-    model = _qualified(name or getattr(asked or _with_a_key(""), options.tier), asked)
+    model = _qualified(name or getattr(asked or _first_with_a_key(), options.tier), asked)
     return model, choose_grader(options, configured, model)
 
 
 def choose_grader(options: Options, configured: Models, otherwise: str) -> str:
-    """A bare id takes the prefix of --provider, else that of the model it replaces."""
+    """The grader that was named, or else `otherwise`, the model that it would replace."""
     asked = _named(options.provider) if options.provider else None
     if not (name := options.grader_model or _suited(configured.grader, asked)):
         return otherwise
-    if asked or "/" in name or name.startswith("arn:"):
+    if "/" in name or name.startswith("arn:"):
         return _qualified(name, asked)
-    return "/".join([*otherwise.split("/")[: 2 if otherwise.startswith("openai-api/") else 1], name])
+    owner, beside = _owner(name), otherwise.split("/")
+    if beside[0] == "openai-api" and not asked and not (owner and os.environ.get(owner.key or "")):
+        # A gateway serves many makers' models under their own ids.
+        return "/".join([*beside[:2], name])
+    provider = owner or asked
+    return f"{provider.prefix if provider else beside[0]}/{name}"
 
 
 def _suited(name: str | None, asked: Provider | None) -> str | None:
     """--provider wins over a config that names another provider's model."""
-    return name if not (name and asked) or _qualified(name, asked).startswith(f"{asked.prefix}/") else None
+    if not (name and asked):
+        return name
+    return name if _qualified(name, _owner(name) or asked).startswith(f"{asked.prefix}/") else None
+
+
+def _owner(model: str) -> Provider | None:
+    """The provider that uses ids like this bare one."""
+    return next((provider for provider in PROVIDERS.values() if provider.ids and re.match(provider.ids, model)), None)
 
 
 def check_access(model: str) -> None:
@@ -75,13 +94,16 @@ def check_access(model: str) -> None:
         raise PrerequisiteError("A local model needs the `local` extra: pip install '.[local]' in a clone.")
     if prefix == "bedrock" and not os.environ.get("AWS_BEARER_TOKEN_BEDROCK"):
         import boto3
-        from botocore.exceptions import BotoCoreError
+        from botocore.exceptions import BotoCoreError, ClientError
 
         try:
-            if boto3.Session().get_credentials() is None:
+            if (credentials := boto3.Session().get_credentials()) is None:
                 raise PrerequisiteError(f"{model} needs AWS credentials. Set AWS_PROFILE or AWS_ACCESS_KEY_ID.")
-        except BotoCoreError as error:
-            raise PrerequisiteError(f"{model} needs AWS credentials: {error}") from error
+            # An expired login shows only when the credentials are read.
+            credentials.get_frozen_credentials()
+        except (BotoCoreError, ClientError, RuntimeError) as error:
+            fix = "Run `aws sso login`, or check AWS_PROFILE."
+            raise PrerequisiteError(f"{model} needs AWS credentials. {fix} AWS's SDK said: {error}") from error
     key = PROVIDERS[prefix].key if prefix in ("anthropic", "openai") and model.count("/") == 1 else None
     if key and not (os.environ.get(key) or (prefix == "anthropic" and os.environ.get("ANTHROPIC_AUTH_TOKEN"))):
         raise PrerequisiteError(
@@ -162,11 +184,11 @@ def _named(name: str) -> Provider:
     return PROVIDERS[name]
 
 
-def _with_a_key(model: str) -> Provider:
-    keyed = [provider for provider in PROVIDERS.values() if provider.key and os.environ.get(provider.key)]
-    if not keyed:
-        raise PrerequisiteError(f"No model provider is set up. {_CHOICES}")
-    return next((provider for provider in keyed if provider.small[:4] == model[:4]), keyed[0])
+def _first_with_a_key() -> Provider:
+    for provider in PROVIDERS.values():
+        if provider.key and os.environ.get(provider.key):
+            return provider
+    raise PrerequisiteError(f"No model provider is set up. {_CHOICES}")
 
 
 def _qualified(model: str, provider: Provider | None) -> str:
@@ -177,4 +199,6 @@ def _qualified(model: str, provider: Provider | None) -> str:
         return f"bedrock/{model}"
     # The id of a local model has a slash of its own.
     is_hub_id = provider is PROVIDERS["local"] and prefix not in [known.prefix for known in PROVIDERS.values()]
-    return model if "/" in model and not is_hub_id else f"{(provider or _with_a_key(model)).prefix}/{model}"
+    if "/" in model and not is_hub_id:
+        return model
+    return f"{(provider or _owner(model) or _first_with_a_key()).prefix}/{model}"
