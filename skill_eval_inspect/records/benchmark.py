@@ -2,20 +2,21 @@
 
 from typing import Any, Literal
 
-from pydantic import SerializerFunctionWrapHandler, model_serializer
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.records.ids import ArmName, CaseId
 from skill_eval_inspect.records.manifest import SCHEMA_VERSION, Metadata, PlannedCase
+from skill_eval_inspect.records.preference import Preference
 from skill_eval_inspect.records.runs import Obstacle, Status
 from skill_eval_inspect.records.usage import Usage
-from skill_eval_inspect.records.verdicts import Expectation
+from skill_eval_inspect.records.verdicts import Verdict
 
 Conclusion = Literal["helps", "hurts", "inconclusive"]
 
 
 class Sparse(Frozen):
-    """Leaves out the fields that were never set, as opposed to those known to be unknown."""
+    """A model whose JSON leaves out the fields that were never set. One that was set to None is written as null."""
 
     @model_serializer(mode="wrap")
     def _only_those_set(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -44,7 +45,7 @@ class Run(Frozen):
     run_number: int
     status: Status
     result: RunResult
-    expectations: tuple[Expectation, ...]
+    expectations: tuple[Verdict, ...]
     notes: tuple[str, ...]
     error: str | None
     reused: bool
@@ -52,7 +53,12 @@ class Run(Frozen):
     limit: str | None
     ended_on_question: bool
     obstacles: tuple[Obstacle, ...]
+    killed_commands: tuple[str, ...] = ()
+    wrote_outside: tuple[str, ...] = ()
+    refused: bool = False
     log: str | None
+    outputs: str | None = None
+    """The folder of its outputs, within the iteration."""
 
 
 class Stats(Frozen):
@@ -70,7 +76,7 @@ class ArmSummary(Sparse):
 
 
 class Delta(Sparse):
-    """Means over cases of `with_skill` minus the baseline, as signed strings."""
+    """Means over cases of the arm under test minus the baseline, as signed strings."""
 
     pass_rate: str | None
     time_seconds: str | None
@@ -78,15 +84,23 @@ class Delta(Sparse):
     cost_usd: str | None = None
 
 
-class RunSummary(Sparse):
-    with_skill: ArmSummary | None = None
-    without_skill: ArmSummary | None = None
-    old_skill: ArmSummary | None = None
+class RunSummary(Frozen):
+    """Has a field named after each arm, beside `delta`."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[ArmName, ArmSummary] = Field(init=False)
+
     delta: Delta | None = None
 
     def __getitem__(self, arm: ArmName) -> ArmSummary:
-        summary: ArmSummary = getattr(self, arm)
-        return summary
+        return self.__pydantic_extra__[arm]
+
+    @model_serializer(mode="wrap")
+    def _arms_first(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """The arms come first, because skill-creator's scripts take the first two keys for them."""
+        fields: dict[str, Any] = serialize(self)
+        delta = fields.pop("delta", None)
+        return fields | {"delta": delta} if delta else fields
 
 
 class Counts(Frozen):
@@ -103,17 +117,49 @@ class Counts(Frozen):
         return self.planned - self.graded - self.errored - self.ungraded - self.review
 
 
+class MissingRuns(Frozen):
+    """Runs that belong in a lift and have no score, and what the lift could be if they had one."""
+
+    runs: int
+    lowest: float
+    highest: float
+    could_hurt: bool
+    """The verdict would be `hurts` if they all went against the arm under test."""
+
+
 class Lift(Frozen):
     mean: float
     p_value: float
+    """Allows for the rounds of `--epochs auto`, and takes any missing runs at their least favourable."""
     verdict: Conclusion
     """Does it help on this suite?"""
     ci95: tuple[float, float] | None
     """Would it help on cases like these? Approximate, and never gated on."""
     cases: int
-    """How many were graded in both arms; no other is compared."""
+    """How many are in the lift: those that are not excluded and were graded in both arms."""
     epochs_to_settle: int | None = None
     cases_to_settle: int | None = None
+    missing: MissingRuns | None = None
+
+    @property
+    def lowest(self) -> float:
+        return self.missing.lowest if self.missing else self.mean
+
+    @property
+    def could_hurt(self) -> bool:
+        return self.missing.could_hurt if self.missing else self.verdict == "hurts"
+
+
+class Rounds(Frozen):
+    """Where `--epochs auto` stands after the epochs that were run."""
+
+    epochs: int
+    max_epochs: int
+    reason: Literal["verdict", "too_small", "max_epochs", "no_result", "unfinished"]
+    """Why it stopped. `unfinished` means that another round is due."""
+    lift_within: float | None = None
+    """With `too_small`: how far from zero the lift could be, at about 95% confidence."""
+    message: str
 
 
 class Spread(Frozen):
@@ -129,11 +175,14 @@ class CaseArm(Frozen):
     mean: float | None
     pass_k: bool | None
     """pass^k, with k the epochs: whether every run passed every assertion. None unless all were graded."""
+    missing: int = 0
+    """Runs that should have a score and have none: errored, ungraded or not run."""
 
 
 class CaseResult(PlannedCase):
     arms: dict[ArmName, CaseArm]
     lift: float | None
+    """None if the case is excluded, or was not graded in both arms."""
 
 
 class Overhead(Frozen):
@@ -165,14 +214,16 @@ class Benchmark(Frozen):
     """Every planned run finished, and at least one was graded."""
     stopped: str | None
     lift: Lift | None
+    preference: Preference | None = None
+    rounds: Rounds | None = None
     run_summary: RunSummary
     counts: dict[ArmName, Counts]
     spread: dict[ArmName, Spread]
     overhead: Overhead | None
     spent: dict[str, Usage]
-    """What this iteration paid for, by role: `agent`, `grader`, `user` and `retried`. Reused runs are free."""
+    """What this iteration paid for, by role, such as `agent` or `grader`, across resumes and regrades."""
     against_recorded: Lift | None
-    """`with_skill` against the runs that `validate --record` kept."""
+    """The arm under test against the runs that `validate --record` kept."""
     baseline_score: float | None
     """The recorded pass rate, unless the model or suite is known to differ."""
     gates: tuple[GateResult, ...] = ()
@@ -183,17 +234,27 @@ class Benchmark(Frozen):
 
     @property
     def baseline(self) -> ArmName | None:
-        return next((arm for arm in self.metadata.arms if arm != "with_skill"), None)
+        return self.metadata.baseline
 
     @property
     def pass_rate(self) -> float | None:
-        return self.run_summary.with_skill.pass_rate.mean if self.run_summary.with_skill else None
+        return self.run_summary[self.metadata.treated].pass_rate.mean
+
+    @property
+    def pass_rate_range(self) -> tuple[float, float] | None:
+        """The pass rate had every missing run scored 0, and had every one scored 1."""
+        if (rate := self.pass_rate) is None:
+            return None
+        graded = self.counts[self.metadata.treated].graded
+        missing = sum(case.arms[self.metadata.treated].missing for case in self.cases)
+        lowest = rate * graded / (graded + missing)
+        return round(lowest, 4), round(lowest + missing / (graded + missing), 4)
 
     @property
     def below_its_score(self) -> bool:
-        """At the two decimals that a `baseline_score` is often written with."""
-        score, rate = self.baseline_score, self.pass_rate
-        return score is not None and rate is not None and round(rate, 2) < round(score, 2)
+        """Whether the pass rate is below `baseline_score`, at two decimals, whatever the missing runs scored."""
+        score, rates = self.baseline_score, self.pass_rate_range
+        return score is not None and rates is not None and round(rates[1], 2) < round(score, 2)
 
     @property
     def exit_code(self) -> int:

@@ -1,7 +1,6 @@
 """Computes the benchmark from the run records."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean, stdev, variance
 
 from skill_eval_inspect.records.benchmark import (
@@ -11,7 +10,7 @@ from skill_eval_inspect.records.benchmark import (
     CaseResult,
     Counts,
     Delta,
-    Lift,
+    Finding,
     Overhead,
     Run,
     RunResult,
@@ -19,123 +18,95 @@ from skill_eval_inspect.records.benchmark import (
     Spread,
     Stats,
 )
-from skill_eval_inspect.records.ids import ArmName, CaseId
+from skill_eval_inspect.records.ids import ArmName, RunId
 from skill_eval_inspect.records.manifest import Manifest, PlannedCase
+from skill_eval_inspect.records.preference import Choice
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.usage import Usage
-from skill_eval_inspect.results import statistics
 from skill_eval_inspect.results.findings import findings_of
 from skill_eval_inspect.results.gates import gate_results
-from skill_eval_inspect.results.statistics import Pair
-
-Measure = Callable[[RunRecord], float | None]
+from skill_eval_inspect.results.iteration import Iteration
+from skill_eval_inspect.results.lift import lift_of
+from skill_eval_inspect.results.preferences import preference_of
+from skill_eval_inspect.results.rounds import rounds_of
+from skill_eval_inspect.results.scores import Measure, RunTable, pass_rate
+from skill_eval_inspect.results.statistics import Pair, rounded
 
 _MEASURES: dict[str, tuple[Measure, int]] = {
-    "pass_rate": (lambda run: run.grading.pass_rate, 2),
+    "pass_rate": (pass_rate, 2),
     "time_seconds": (lambda run: run.seconds, 1),
     "tokens": (lambda run: run.agent.tokens, 0),
     "cost_usd": (lambda run: run.agent.cost_usd, 4),
 }
 """Each with the decimals of its delta."""
-_PASS_RATE = _MEASURES["pass_rate"][0]
 
 
-def aggregate(manifest: Manifest, records: Sequence[RunRecord]) -> Benchmark:
-    graded, arms = _Graded(manifest, records), manifest.metadata.arms
-    counts = {arm: _counts(manifest, [run for run in records if run.arm == arm]) for arm in arms}
-    cases = tuple(_case(case, graded, manifest) for case in manifest.cases)
-    names = {case.id: case.name for case in manifest.cases}
-    recorded = manifest.recorded
-    comparable = recorded and recorded.setting in (None, manifest.metadata.setting)
+def benchmark_of(iteration: Iteration) -> Benchmark:
+    manifest, records = iteration.read()
+    return aggregate(manifest, records, iteration.spent(records), iteration.choices(manifest))
+
+
+def aggregate(
+    manifest: Manifest,
+    records: Sequence[RunRecord],
+    spent: dict[str, Usage] | None = None,
+    choices: Sequence[Choice] = (),
+) -> Benchmark:
+    metadata, table = manifest.metadata, RunTable(manifest, records)
+    counts = {arm: _counts(table, arm, [run for run in records if run.arm == arm]) for arm in metadata.arms}
+    cases = {case.id: _case(case, table) for case in manifest.cases}
+    lift = lift_of(table.against_baseline(), metadata.runs_per_configuration, metadata.max_epochs)
+    preference = preference_of(manifest, choices)
+    finished = not manifest.stopped and all(c.graded + c.review == c.planned for c in counts.values())
+    has_result = all(c.graded for c in counts.values()) or bool(preference and preference.choices)
     benchmark = Benchmark(
-        metadata=manifest.metadata,
-        complete=not manifest.stopped and all(c.graded and c.graded + c.review == c.planned for c in counts.values()),
+        metadata=metadata,
+        complete=finished and has_result and not (preference and preference.missing),
         stopped=manifest.stopped,
-        lift=_lift(graded.pairs(_PASS_RATE), manifest.metadata.runs_per_configuration),
-        run_summary=_summary(graded, manifest),
+        lift=lift,
+        preference=preference,
+        rounds=rounds_of(table),
+        run_summary=_summary(table),
         counts=counts,
-        spread={arm: _spread([case.arms[arm].pass_rates for case in cases]) for arm in arms},
-        overhead=_overhead(graded) if graded.pairs(_PASS_RATE) else None,
-        spent=_spent(records),
-        against_recorded=_lift(
-            [
-                Pair(now, then)
-                for case in cases
-                if recorded and comparable and (then := recorded.pass_rates.get(case.key or ""))
-                if (now := graded.values(case.id, "with_skill", _PASS_RATE))
-            ],
-            manifest.metadata.runs_per_configuration,
-        ),
-        baseline_score=recorded.score
-        if recorded and comparable and recorded.suite_hash in (None, manifest.metadata.suite_hash)
-        else None,
-        cases=cases,
-        runs=tuple(_run(record, names[record.case_id]) for record in records),
+        spread={arm: _spread([case.arms[arm].pass_rates for case in cases.values()]) for arm in metadata.arms},
+        overhead=_overhead(table) if lift else None,
+        spent=spent or {},
+        against_recorded=lift_of(table.against_recorded(), metadata.runs_per_configuration, metadata.max_epochs),
+        baseline_score=_baseline_score(manifest),
+        cases=tuple(cases.values()),
+        runs=tuple(_run(record, cases[record.case_id]) for record in records),
     )
-    findings = findings_of(benchmark)
+    findings = (*(Finding(kind="imported_note", message=note) for note in manifest.notes), *findings_of(benchmark))
     notes = tuple(finding.message for finding in findings)
     return benchmark.model_copy(
         update={"findings": findings, "notes": notes, "gates": gate_results(benchmark, manifest)}
     )
 
 
-class _Graded:
-    """The graded runs. No other counts towards any rate or mean."""
-
-    def __init__(self, manifest: Manifest, records: Iterable[RunRecord]) -> None:
-        self._cases = [case.id for case in manifest.cases]
-        self._baseline = manifest.baseline
-        self._runs: dict[tuple[CaseId, ArmName], list[RunRecord]] = defaultdict(list)
-        for record in records:
-            if record.status == "graded":
-                self._runs[record.case_id, record.arm].append(record)
-
-    def values(self, case: CaseId, arm: ArmName, measure: Measure) -> list[float]:
-        return [value for run in self._runs[case, arm] if (value := measure(run)) is not None]
-
-    def of_arm(self, arm: ArmName, measure: Measure) -> list[float]:
-        return [value for case in self._cases for value in self.values(case, arm, measure)]
-
-    def pairs(self, measure: Measure) -> list[Pair]:
-        if (baseline := self._baseline) is None:
-            return []
-        pairs = (Pair(self.values(c, "with_skill", measure), self.values(c, baseline, measure)) for c in self._cases)
-        return [pair for pair in pairs if all(pair)]
-
-    def difference(self, measure: Measure) -> float | None:
-        return statistics.mean_difference(pairs) if (pairs := self.pairs(measure)) else None
+def _baseline_score(manifest: Manifest) -> float | None:
+    recorded, metadata = manifest.recorded, manifest.metadata
+    if recorded and recorded.setting in (None, metadata.setting) and recorded.suite_hash in (None, metadata.suite_hash):
+        return recorded.score
+    return None
 
 
-def _lift(pairs: Sequence[Pair], epochs: int) -> Lift | None:
-    if not pairs:
-        return None
-    mean, p, interval = statistics.mean_difference(pairs), statistics.p_value(pairs), statistics.interval(pairs)
-    verdict = statistics.verdict(mean, p)
-    more_epochs, more_cases = statistics.size_needed(pairs, epochs) if verdict == "inconclusive" else (None, None)
-    return Lift(
-        mean=_round(mean),
-        p_value=round(p, 5),
-        verdict=verdict,
-        ci95=interval and (_round(interval[0]), _round(interval[1])),
-        cases=len(pairs),
-        epochs_to_settle=more_epochs,
-        cases_to_settle=more_cases,
-    )
-
-
-def _summary(graded: _Graded, manifest: Manifest) -> RunSummary:
-    measures = {name: how for name, how in _MEASURES.items() if name != "cost_usd" or not manifest.foreign}
+def _summary(table: RunTable) -> RunSummary:
+    """Imported runs count no model calls, so their summary has no cost, like the one that they came with."""
+    arms, measures = table.manifest.metadata.arms, dict(_MEASURES)
+    calls = [count for arm in arms for count in table.of_arm(arm, lambda run: run.agent.calls)]
+    if calls and not any(calls):
+        del measures["cost_usd"]
     parts: dict[str, ArmSummary | Delta] = {
         arm: ArmSummary(
             **{
-                name: _stats(graded.of_arm(arm, get), 8 if name == "cost_usd" else 4)
+                name: _stats(table.of_arm(arm, get), 8 if name == "cost_usd" else 4)
                 for name, (get, _) in measures.items()
             }
         )
-        for arm in manifest.metadata.arms
+        for arm in arms
     }
-    if manifest.baseline:
-        differences = {name: (graded.difference(get), decimals) for name, (get, decimals) in measures.items()}
+    if table.manifest.baseline:
+        differences = {name: (table.difference(get), decimals) for name, (get, decimals) in measures.items()}
         parts["delta"] = Delta(**{name: d if d is None else f"{d:+z.{n}f}" for name, (d, n) in differences.items()})
     return RunSummary.model_validate(parts)
 
@@ -147,9 +118,9 @@ def _stats(values: Sequence[float], decimals: int) -> Stats:
     return Stats(**{name: round(figure, decimals) for name, figure in zip(Stats.model_fields, figures, strict=True)})
 
 
-def _counts(manifest: Manifest, runs: Sequence[RunRecord]) -> Counts:
+def _counts(table: RunTable, arm: ArmName, runs: Sequence[RunRecord]) -> Counts:
     return Counts(
-        planned=len(runs) if manifest.foreign else len(manifest.cases) * manifest.metadata.runs_per_configuration,
+        planned=sum(table.planned(case, arm) for case in table.manifest.cases),
         graded=sum(run.status == "graded" for run in runs),
         errored=sum(run.status == "error" for run in runs),
         ungraded=sum(run.status == "ungraded" and not run.finished for run in runs),
@@ -157,58 +128,52 @@ def _counts(manifest: Manifest, runs: Sequence[RunRecord]) -> Counts:
     )
 
 
-def _case(case: PlannedCase, graded: _Graded, manifest: Manifest) -> CaseResult:
-    rates = {arm: graded.values(case.id, arm, _PASS_RATE) for arm in manifest.metadata.arms}
+def _case(case: PlannedCase, table: RunTable) -> CaseResult:
+    metadata = table.manifest.metadata
+    scores = {arm: table.scores(case, arm) for arm in metadata.arms}
     arms = {
         arm: CaseArm(
-            pass_rates=tuple(map(_round, values)),
-            mean=_round(fmean(values)) if values else None,
-            pass_k=min(values) == 1 if len(values) == manifest.metadata.runs_per_configuration else None,
+            pass_rates=tuple(map(rounded, graded)),
+            mean=rounded(fmean(graded)) if graded else None,
+            pass_k=min(graded) == 1 if len(graded) == metadata.runs_per_configuration else None,
+            missing=missing,
         )
-        for arm, values in rates.items()
+        for arm, (graded, missing) in scores.items()
     }
-    paired = len(rates) == 2 and all(rates.values())
-    return CaseResult(**dict(case), arms=arms, lift=_round(Pair(*rates.values()).difference) if paired else None)
+    graded = [of_arm.graded for of_arm in scores.values()]
+    paired = metadata.baseline and all(graded) and not case.excluded
+    return CaseResult(**dict(case), arms=arms, lift=rounded(Pair(*graded).difference) if paired else None)
 
 
 def _spread(by_case: Sequence[Sequence[float]]) -> Spread:
     means = [fmean(rates) for rates in by_case if rates]
     variances = [variance(rates) for rates in by_case if len(rates) > 1]
     return Spread(
-        across_epochs=_round(fmean(variances) ** 0.5) if variances else None,
-        across_cases=_round(stdev(means)) if len(means) > 1 else None,
+        across_epochs=rounded(fmean(variances) ** 0.5) if variances else None,
+        across_cases=rounded(stdev(means)) if len(means) > 1 else None,
     )
 
 
-def _overhead(graded: _Graded) -> Overhead:
+def _overhead(table: RunTable) -> Overhead:
     return Overhead(
-        seconds=graded.difference(lambda run: run.seconds),
-        tokens=graded.difference(lambda run: run.agent.tokens),
-        cost_usd=graded.difference(lambda run: run.agent.cost_usd),
-        cold_cost_usd=graded.difference(lambda run: run.agent.cold_cost_usd),
-        warm_cost_usd=graded.difference(lambda run: run.agent.warm_cost_usd),
+        seconds=table.difference(lambda run: run.seconds),
+        tokens=table.difference(lambda run: run.agent.tokens),
+        cost_usd=table.difference(lambda run: run.agent.cost_usd),
+        cold_cost_usd=table.difference(lambda run: run.agent.cold_cost_usd),
+        warm_cost_usd=table.difference(lambda run: run.agent.warm_cost_usd),
     )
 
 
-def _spent(records: Sequence[RunRecord]) -> dict[str, Usage]:
-    spent: dict[str, Usage] = {}
-    for record in records:
-        for role, usage in record.usage.items():
-            if not record.reused or role == "grader":
-                spent[role] = spent[role] + usage if role in spent else usage
-    return spent
-
-
-def _run(record: RunRecord, name: str | None) -> Run:
+def _run(record: RunRecord, case: PlannedCase) -> Run:
     counted, rate = record.grading.counted, record.grading.pass_rate
     return Run(
         eval_id=record.case_id,
-        eval_name=name,
+        eval_name=case.name,
         configuration=record.arm,
         run_number=record.epoch,
         status=record.status,
         result=RunResult(
-            pass_rate=rate and _round(rate),
+            pass_rate=rate and rounded(rate),
             passed=record.grading.count(passed=True),
             failed=record.grading.count(passed=False),
             total=len(counted),
@@ -219,16 +184,16 @@ def _run(record: RunRecord, name: str | None) -> Run:
             errors=record.tool_errors,
         ),
         expectations=record.grading.expectations,
-        notes=tuple(f"The grader did not see all of {file}." for file in record.grading.unseen[:20]),
+        notes=(*record.notes, *(f"The grader did not see all of {file}." for file in record.grading.unseen[:20])),
         error=record.error,
         reused=record.reused,
         skill_loaded=record.skill_loaded,
         limit=record.limit,
         ended_on_question=record.ended_on_question,
         obstacles=record.obstacles,
+        killed_commands=record.killed_commands,
+        wrote_outside=record.wrote_outside,
+        refused=record.refused,
         log=record.log,
+        outputs=record.outputs or f"{RunId(case.slug, record.arm, record.epoch)}/outputs",
     )
-
-
-def _round(value: float) -> float:
-    return round(value, 4) + 0.0

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from skill_eval_inspect.atomic import file_lock, new_folder, write_atomically
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.log import log
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.loading import read_model
-from skill_eval_inspect.results.aggregate import aggregate
+from skill_eval_inspect.results.aggregate import benchmark_of
 from skill_eval_inspect.results.archive_index import write_index
 from skill_eval_inspect.results.archive_notable import write_notable
-from skill_eval_inspect.results.archive_packing import ZIP, Stamps, pack, unpack
+from skill_eval_inspect.results.archive_packing import FEEDBACK, ZIP, pack, unpack
 from skill_eval_inspect.results.history import (
     Summary,
     archived_folder,
@@ -31,7 +32,8 @@ __all__ = ["opened", "rotate", "visible_folder"]
 def rotate(workspace: ResultsFolder, keep: int, warn: Callable[[str], None] = warnings.warn) -> list[int]:
     """Archives all but the newest `keep` iterations, and returns the numbers of those that it moved.
 
-    One that is in use, is another tool's, or cannot be packed stays where it is.
+    One that is in use, is another tool's, or cannot be packed stays where it is. So does every cell of a comparison,
+    while that is the newest result.
     """
     if not _due(workspace, keep) and not any((workspace.folder / ARCHIVE).glob(f"iteration-*/{ZIP}")):
         return []
@@ -61,21 +63,34 @@ def opened(workspace: ResultsFolder, number: int, *, write: bool = False) -> Ite
         tempfile.TemporaryDirectory(prefix="skill-eval-") as temporary,
     ):
         iteration = Iteration(Path(temporary) / archive.name)
-        unpacked = unpack(archive, iteration.folder)
+        unpack(archive, iteration.folder)
         yield iteration
         if write:
+            # Feedback is saved straight into the archive, so this copy of it may be out of date.
+            (iteration.folder / FEEDBACK).unlink(missing_ok=True)
             with _changing_the_archive(workspace):
-                _fill(archive, iteration, workspace, number, unpacked)
+                _fill(archive, iteration, workspace, number)
 
 
 def _due(workspace: ResultsFolder, keep: int) -> list[int]:
-    old = workspace.live()[: -max(keep, 1)]
-    return [it.number for it in old if it.number is not None and it.ours and not it.folder.is_symlink()]
+    live = [iteration for iteration in workspace.live() if not iteration.blank]
+    old = [iteration for iteration in live[: -max(keep, 1)] if iteration.ours and not iteration.folder.is_symlink()]
+    if old and (newest := _comparison_of(live[-1])) is not None:
+        old = [iteration for iteration in old if _comparison_of(iteration) != newest]
+    return [iteration.number for iteration in old if iteration.number is not None]
+
+
+def _comparison_of(iteration: Iteration) -> int | None:
+    try:
+        return iteration.manifest().metadata.comparison
+    except InputError as error:
+        log.debug("cannot tell whether the iteration is a cell of a comparison", error=str(error))
+        return None
 
 
 @contextmanager
 def _warning_only(folder: Path, warn: Callable[[str], None]) -> Iterator[None]:
-    """Rotation follows a command whose result stands whether or not the folder gets tidied."""
+    """Turns a failure into a warning, since the command's result stands whether or not archiving works."""
     try:
         yield
     except (OSError, UnicodeError, InputError) as error:
@@ -84,7 +99,7 @@ def _warning_only(folder: Path, warn: Callable[[str], None]) -> Iterator[None]:
 
 @contextmanager
 def _changing_the_archive(workspace: ResultsFolder) -> Iterator[None]:
-    """Waits for any other command that is, and ends by tidying up after this one or one that crashed."""
+    """Holds the archive's lock, removes what a crashed command left, and ends by updating the index."""
     root = workspace.folder / ARCHIVE
     root.mkdir(exist_ok=True)
     with file_lock(root / ".lock", wait=True):
@@ -121,21 +136,15 @@ def _is_archive_of(archive: Path, iteration: Iteration) -> bool:
     return summary is not None and summary.timestamp in (None, iteration.manifest().metadata.timestamp)
 
 
-def _fill(
-    archive: Path, source: Iteration, workspace: ResultsFolder, number: int, unpacked: Stamps | None = None
-) -> None:
+def _fill(archive: Path, source: Iteration, workspace: ResultsFolder, number: int) -> None:
     archives = _summaries(workspace)
     _remove_drafts(archive)
-    pack(
-        source.folder,
-        archive,
-        neighbours=[archived_folder(workspace, s.iteration) for s in archives],
-        unpacked=unpacked,
-    )
+    pack(source.folder, archive, [archived_folder(workspace, summary.iteration) for summary in archives])
     if (benchmark := _stored_benchmark(source.folder)) is None:
         try:
-            benchmark = aggregate(*source.read())  # Its command was killed before it could report.
-        except InputError:
+            benchmark = benchmark_of(source)  # Its command was killed before it could report.
+        except InputError as error:
+            log.warning("archiving an iteration that cannot be read", error=str(error))
             Summary(iteration=number).write(archive)
             return
         write_atomically(archive / "benchmark.json", benchmark.model_dump_json(indent=2))
@@ -146,9 +155,11 @@ def _fill(
 
 
 def _stored_benchmark(folder: Path) -> Benchmark | None:
-    with suppress(InputError):
+    try:
         return read_model(Benchmark, folder / "benchmark.json")
-    return None
+    except InputError as error:
+        log.debug("no stored benchmark", error=str(error))
+        return None
 
 
 def _summaries(workspace: ResultsFolder) -> list[Summary]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.records.manifest import SCHEMA_VERSION
-from skill_eval_inspect.results.history import JSON_MARK, MARKDOWN_MARK, Summary, keep_original
+from skill_eval_inspect.results.history import Summary
+from skill_eval_inspect.results.originals import JSON_MARK, MARKDOWN_MARK, keep_original
 
 _HEADING = f"""{MARKDOWN_MARK}
 # Archived iterations

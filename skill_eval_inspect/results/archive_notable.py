@@ -16,7 +16,7 @@ from skill_eval_inspect.results.history import Notable, Summary
 
 @dataclass
 class _Outcome:
-    """One case's runs with the skill."""
+    """One case's runs in the arm under test."""
 
     mean: float | None = None
     passed: set[str] = field(default_factory=set)
@@ -59,13 +59,14 @@ def write_notable(
 
 
 def _outcomes(benchmark: Benchmark) -> dict[str, _Outcome]:
+    treated = benchmark.metadata.treated
     by_id: dict[object, _Outcome] = defaultdict(_Outcome)
     for run in benchmark.runs:
-        if run.configuration == "with_skill":
+        if run.configuration == treated:
             outcome = by_id[run.eval_id]
             outcome.passed |= {e.text for e in run.expectations if e.counted and e.passed}
             outcome.failed |= {e.text for e in run.expectations if e.counted and e.passed is False}
             outcome.errors |= {run.error} if run.error else set()
     for case in benchmark.cases:
-        by_id[case.id].mean = case.arms["with_skill"].mean if "with_skill" in case.arms else None
+        by_id[case.id].mean = case.arms[treated].mean
     return {case.slug: by_id[case.id] for case in benchmark.cases}

@@ -1,33 +1,32 @@
 """Turns an iteration's folder into an archive's, and back.
 
-All goes into one zip, but for what people open (the reports and feedback) and what would take long to compress for
-little gain (Inspect logs and large stored files). Those stay loose, at the paths that they had.
+Everything goes into one zip, except what people open (the reports and feedback) and what would take long to compress
+for little gain (Inspect logs and large stored files). Those stay outside it, at the paths that they had.
 """
 
+import filecmp
 import os
 import re
 import shutil
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skill_eval_inspect.errors import InputError
 
 ZIP = "iteration.zip"
+FEEDBACK = "feedback.json"
 
-_VISIBLE = ("benchmark.json", "benchmark.md", "report.html", "junit.xml", "feedback.json")
+_VISIBLE = ("benchmark.json", "benchmark.md", "report.html", "junit.xml", FEEDBACK)
 _STORED = re.compile(r"files/[0-9a-f]{64}")
 _LARGE_BYTES = 1 << 20
 _NOT_WORTH_DEFLATING_BYTES = 32 << 20
 
-Stamps = Mapping[str, tuple[int, int, int]]
-"""Tells, by path, whether a loose file is still the one that was unpacked."""
 
-
-def pack(source: Path, archive: Path, *, neighbours: Sequence[Path] = (), unpacked: Stamps | None = None) -> None:
-    """Each file of the archive is replaced in one step, and none is removed.
+def pack(source: Path, archive: Path, neighbours: Sequence[Path]) -> None:
+    """Writes the iteration at `source` into the archive, replacing each file in one step and removing none.
 
     A stored file that one of the `neighbours` has is shared with it by a hard link.
     """
@@ -42,14 +41,14 @@ def pack(source: Path, archive: Path, *, neighbours: Sequence[Path] = (), unpack
         stream.flush()
         os.fsync(stream.fileno())  # The originals are about to be deleted.
     for name in loose:
-        if (unpacked or {}).get(name) != _stamp(source / name):
+        if not ((archive / name).is_file() and filecmp.cmp(source / name, archive / name)):
             twins = (other / name for other in neighbours if _STORED.fullmatch(name))
             size = (source / name).stat().st_size
             share(next((t for t in twins if t.is_file() and t.stat().st_size == size), source / name), archive / name)
     draft.replace(archive / ZIP)
 
 
-def unpack(archive: Path, target: Path) -> Stamps:
+def unpack(archive: Path, target: Path) -> None:
     try:
         with zipfile.ZipFile(archive / ZIP) as packed:
             links = _extract(packed, target)
@@ -64,7 +63,6 @@ def unpack(archive: Path, target: Path) -> Stamps:
     for link, destination in links.items():
         if link.parent.resolve().is_relative_to(target.resolve()) and not os.path.lexists(link):
             link.symlink_to(destination)
-    return {name: _stamp(target / name) for name in loose}
 
 
 def share(source: Path | str, target: Path | str) -> None:
@@ -108,7 +106,7 @@ def _add(packed: zipfile.ZipFile, name: str, entry: os.DirEntry[str]) -> None:
 
 
 def _extract(packed: zipfile.ZipFile, target: Path) -> dict[Path, str]:
-    """Returns the links, which it does not make."""
+    """Extracts all but the links, and returns those."""
     links = {}
     for member in packed.infolist():
         mode = member.external_attr >> 16
@@ -119,8 +117,3 @@ def _extract(packed: zipfile.ZipFile, target: Path) -> dict[Path, str]:
             if mode & stat.S_IXUSR and not member.is_dir():
                 Path(path).chmod(0o755)
     return links
-
-
-def _stamp(path: Path) -> tuple[int, int, int]:
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -6,12 +6,17 @@ from statistics import fmean
 from skill_eval_inspect.frozen import Frozen
 
 
-class Comparison(Frozen):
+class ReviewedVerdict(Frozen):
+    """One assertion on one run, as the reviewer and the grader each judged it."""
+
     run_id: str
     text: str
     reviewer: bool
     grader: bool | None
     evidence: str
+
+
+Comparison = ReviewedVerdict
 
 
 class Calibration(Frozen):
@@ -21,10 +26,10 @@ class Calibration(Frozen):
     agreement: float | None
     kappa: float | None
     """Cohen's: agreement beyond chance. None when both sides gave one and the same verdict throughout."""
-    disagreements: tuple[Comparison, ...]
+    disagreements: tuple[ReviewedVerdict, ...]
 
     @classmethod
-    def of(cls, grader_model: str, comparisons: Sequence[Comparison]) -> "Calibration":
+    def of(cls, grader_model: str, comparisons: Sequence[ReviewedVerdict]) -> "Calibration":
         decided = [comparison for comparison in comparisons if comparison.grader is not None]
         agreement = kappa = None
         if decided:

@@ -1,9 +1,8 @@
-"""What is known of each iteration without opening it: its `summary.json`, live or archived."""
+"""Each iteration's `summary.json`, which can be read without unpacking an archive, and the trend across them."""
 
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.errors import InputError
@@ -12,13 +11,13 @@ from skill_eval_inspect.records.benchmark import Benchmark, Lift
 from skill_eval_inspect.records.ids import ArmName
 from skill_eval_inspect.records.loading import read_model
 from skill_eval_inspect.records.manifest import SCHEMA_VERSION
+from skill_eval_inspect.results.originals import JSON_MARK as JSON_MARK
+from skill_eval_inspect.results.originals import MARKDOWN_MARK as MARKDOWN_MARK
+from skill_eval_inspect.results.originals import keep_original as keep_original
 from skill_eval_inspect.results.workspace import ARCHIVE, ResultsFolder
 
 SUMMARY = "summary.json"
 TREND_LENGTH = 30
-JSON_MARK = '"schema_version"'
-MARKDOWN_MARK = "<!-- skill-eval -->"
-"""These two tell our files from another tool's of the same name."""
 
 
 class Notable(Frozen):
@@ -32,7 +31,7 @@ class Notable(Frozen):
 
 
 class Summary(Frozen):
-    """Only the number is known of an iteration whose records cannot be read."""
+    """An iteration's main figures. Only the number is set if its records cannot be read."""
 
     schema_version: int = SCHEMA_VERSION
     iteration: int
@@ -41,7 +40,9 @@ class Summary(Frozen):
     grader_model: str | None = None
     agent: str | None = None
     delivery: str | None = None
+    effort: str | None = None
     skill_hash: str | None = None
+    baseline_hash: str | None = None
     suite_hash: str | None = None
     cases: int | None = None
     complete: bool = False
@@ -54,7 +55,7 @@ class Summary(Frozen):
 
     @classmethod
     def of(cls, number: int, benchmark: Benchmark) -> Self:
-        metadata, baseline, with_skill = benchmark.metadata, benchmark.baseline, benchmark.run_summary.with_skill
+        metadata, baseline = benchmark.metadata, benchmark.baseline
         return cls(
             iteration=number,
             timestamp=metadata.timestamp,
@@ -62,7 +63,9 @@ class Summary(Frozen):
             grader_model=metadata.analyzer_model,
             agent=metadata.agent,
             delivery=metadata.delivery,
+            effort=metadata.effort,
             skill_hash=metadata.skill_hash,
+            baseline_hash=metadata.baseline_hash,
             suite_hash=metadata.suite_hash,
             cases=len(benchmark.cases),
             complete=benchmark.complete,
@@ -70,7 +73,7 @@ class Summary(Frozen):
             baseline=baseline,
             baseline_pass_rate=benchmark.run_summary[baseline].pass_rate.mean if baseline else None,
             lift=benchmark.lift,
-            cost_per_run_usd=with_skill.cost_usd.mean if with_skill else None,
+            cost_per_run_usd=benchmark.run_summary[metadata.treated].cost_usd.mean,
         )
 
     def changes_since(self, earlier: Self) -> list[str]:
@@ -81,12 +84,22 @@ class Summary(Frozen):
             "agent": (earlier.agent, self.agent),
             "delivery": (earlier.delivery, self.delivery),
             "suite": ((earlier.suite_hash, earlier.cases), (self.suite_hash, self.cases)),
+            "effort": (earlier.effort or "default", self.effort or "default"),
             "baseline": (earlier.baseline, self.baseline),
+            "old skill": (earlier.baseline_hash, self.baseline_hash),
         }
         return [what for what, (then, now) in pairs.items() if then and now and then != now]
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / SUMMARY, self.model_dump_json(indent=2))
+
+
+class TrendPoint(NamedTuple):
+    summary: Summary
+    joins: int | None
+    """The earlier iteration that the line comes from."""
+    changes: list[str]
+    """Where no line comes from one: what differs from the earlier iteration that is most like it."""
 
 
 def archived_folder(workspace: ResultsFolder, number: int) -> Path:
@@ -117,13 +130,13 @@ def trend(workspace: ResultsFolder, latest: Summary) -> list[Summary]:
     return [*filter(None, (read_summary(visible_folder(workspace, number)) for number in numbers)), latest]
 
 
-def keep_original(path: Path, mark: str) -> None:
-    """Copies a file that lacks our mark to `<name>.original.<suffix>`, because ours is about to replace it."""
-    if not path.is_file() or mark.encode() in (content := path.read_bytes()):
-        return
-    for attempt in count(1):
-        copy = path.with_suffix(f".original{f'-{attempt}' * (attempt > 1)}{path.suffix}")
-        if not copy.exists():
-            write_atomically(copy, content)
-        if copy.read_bytes() == content:
-            return
+def trend_points(workspace: ResultsFolder, latest: Summary) -> list[TrendPoint]:
+    """The iterations up to this one, oldest first, each joined to the latest earlier one that is like it."""
+    points: list[TrendPoint] = []
+    for summary in trend(workspace, latest):
+        earlier = [point.summary for point in reversed(points) if point.summary.pass_rate is not None]
+        # Of those that differ least, min() takes the first, which is the latest.
+        nearest = min(earlier, key=lambda other: len(summary.changes_since(other)), default=None)
+        changes = summary.changes_since(nearest) if nearest else []
+        points.append(TrendPoint(summary, nearest.iteration if nearest and not changes else None, changes))
+    return points

@@ -2,21 +2,28 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from skill_eval_inspect.atomic import file_lock, new_folder, write_atomically
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.records.ids import ArmName
+from skill_eval_inspect.log import EVENTS
+from skill_eval_inspect.records.ids import ArmName, RunId
 from skill_eval_inspect.records.loading import read_model
 from skill_eval_inspect.records.manifest import SCHEMA_VERSION, Manifest
 from skill_eval_inspect.records.outputs import read_snapshot, write_outputs
+from skill_eval_inspect.records.preference import Choice
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.snapshot import FinishedRun
 from skill_eval_inspect.records.store import Store
-from skill_eval_inspect.results.skill_creator import read_skill_creator
+from skill_eval_inspect.records.usage import Usage
+from skill_eval_inspect.results import spending
+
+MANIFEST = "iteration.json"
+IMPORTED = ".skill-eval"
+"""Within another tool's iteration, the folder that holds its runs converted to our records."""
 
 
 class InUseError(InputError):
@@ -38,11 +45,26 @@ class Iteration:
 
     @property
     def store(self) -> Store:
-        return Store(self.folder / "files")
+        return Store(self._records / "files")
 
     @property
     def ours(self) -> bool:
-        return (self.folder / "iteration.json").is_file()
+        return (self.folder / MANIFEST).is_file()
+
+    @property
+    def blank(self) -> bool:
+        """Its command ended before it wrote anything of use."""
+        names = [path.name for path in self.folder.iterdir()] if self.folder.is_dir() else [MANIFEST]
+        return all(name.startswith(".") or name == EVENTS for name in names)
+
+    @property
+    def _records(self) -> Path:
+        imported = self.folder / IMPORTED
+        return imported if imported.is_dir() and not self.ours else self.folder
+
+    @property
+    def _spending(self) -> Path:
+        return self.folder / "spending.jsonl"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -55,12 +77,14 @@ class Iteration:
             yield
 
     def manifest(self) -> Manifest:
-        manifest = read_model(Manifest, self.folder / "iteration.json")
+        manifest = read_model(Manifest, self._records / MANIFEST)
         if manifest.schema_version > SCHEMA_VERSION:
             raise InputError(f"{self.folder} was written by a newer skill-eval. Upgrade to read it.")
         return manifest
 
     def write_manifest(self, manifest: Manifest) -> None:
+        """Also describes each case for skill-creator, whose scripts look in its folder, and its viewer in the arm's."""
+        write_atomically(self.folder / MANIFEST, manifest.model_dump_json(indent=2))
         for case in manifest.cases:
             described = {
                 "eval_id": case.id,
@@ -68,13 +92,16 @@ class Iteration:
                 "prompt": case.prompt,
                 "assertions": case.assertions,
             }
-            write_atomically(self.folder / case.slug / "eval_metadata.json", json.dumps(described, indent=2))
-        write_atomically(self.folder / "iteration.json", manifest.model_dump_json(indent=2))
+            for folder in ("", *manifest.metadata.arms):
+                path = self.folder / case.slug / folder / "eval_metadata.json"
+                write_atomically(path, json.dumps(described, indent=2))
 
     def read(self) -> tuple[Manifest, list[RunRecord]]:
-        """The plan, and the runs that have a record, in the plan's order."""
+        """The manifest, and the runs that have a record, by case, arm and epoch."""
         if not self.ours:
-            return read_skill_creator(self.folder)
+            from skill_eval_inspect.results.skill_creator import import_runs
+
+            import_runs(self)
         manifest = self.manifest()
         folders = (
             self.run_folder(case.slug, arm, epoch)
@@ -82,21 +109,44 @@ class Iteration:
             for arm in manifest.metadata.arms
             for epoch in range(1, manifest.metadata.runs_per_configuration + 1)
         )
-        return manifest, [RunRecord.read(folder) for folder in folders if folder.is_dir()]
+        return manifest, [RunRecord.read(folder) for folder in folders if (folder / "run.json").exists()]
 
     def run_folder(self, slug: str, arm: ArmName, epoch: int) -> Path:
-        return self.folder / slug / arm / f"run-{epoch}"
+        return self._records / str(RunId(slug, arm, epoch))
+
+    def finished_run(self, run: RunId) -> FinishedRun:
+        return FinishedRun(read_snapshot(self.run_folder(*run)), self.store)
 
     def remains(self, slug: str, arm: ArmName, epoch: int) -> FinishedRun:
-        return FinishedRun(read_snapshot(self.run_folder(slug, arm, epoch)), self.store)
+        return self.finished_run(RunId(slug, arm, epoch))
 
     def add_run(self, slug: str, record: RunRecord, run: FinishedRun | None, answer_name: str) -> None:
         """The folder appears whole or not at all. Contents are copied in if the run was stored elsewhere."""
         if run and run.store != self.store:
-            files = [*run.before.values(), *run.snapshot.changes.values()]
-            for digest in {run.snapshot.start, *(file.digest for file in files if file and file.digest)}:
+            for digest in {*run.digests, *record.grading.shown}:
                 self.store.keep(run.store.path(digest), digest)
         with new_folder(self.run_folder(slug, record.arm, record.epoch)) as folder:
             if run:
                 write_outputs(folder, run, answer_name)
             record.write(folder)
+
+    def add_call(self, role: str, usage: Usage) -> None:
+        """Adds one model call to the bill. Runs that were stored with no such bill are carried into it first."""
+        if not self._spending.exists():
+            spending.write_payments(self._spending, spending.payments_in(self.read()[1]))
+        spending.append_payment(self._spending, spending.Payment(role=role, usage=usage))
+
+    def spent(self, records: Sequence[RunRecord] | None = None) -> dict[str, Usage]:
+        """All that was paid for, by role. Passing the `records` saves reading them again."""
+        if self._spending.is_file():
+            return spending.by_role(spending.read_payments(self._spending))
+        return spending.by_role(spending.payments_in(self.read()[1] if records is None else records))
+
+    def add_choice(self, slug: str, choice: Choice) -> None:
+        write_atomically(self.folder / slug / f"preference-{choice.epoch}.json", choice.model_dump_json(indent=2))
+
+    def choices(self, manifest: Manifest) -> list[Choice]:
+        """Those that `--prefer` has stored, by case and epoch."""
+        epochs = range(1, manifest.metadata.runs_per_configuration + 1)
+        paths = (self.folder / case.slug / f"preference-{epoch}.json" for case in manifest.cases for epoch in epochs)
+        return [read_model(Choice, path) for path in paths if path.is_file()]

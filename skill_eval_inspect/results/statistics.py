@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skill_eval_inspect.records.benchmark import Conclusion
+from skill_eval_inspect.results.looks import allowing_for_looks
 
 ALPHA = 0.05
 DRAWS = 20_000
 """Relabellings are all tried up to this many; past it, this many are drawn from a fixed seed."""
 MIN_CASES_FOR_INTERVAL = 3
 
-
 _TIE = 1e-9
+_STORED_PRECISION = 1e-4
 _SEED = 0
 
 
@@ -39,7 +40,8 @@ def mean_difference(pairs: Sequence[Pair]) -> float:
 
 def p_value(pairs: Sequence[Pair], draws: int = DRAWS) -> float:
     """Two-sided: how often shuffling the arm labels within each case gives a mean difference this large."""
-    threshold = abs(sum(pair.difference for pair in pairs)) - _TIE
+    # Stored scores are rounded, which must not turn a tie such as 1/3 + 1/3 = 2/3 into a difference.
+    threshold = abs(sum(pair.difference for pair in pairs)) - _STORED_PRECISION * len(pairs)
     varying = [pair for pair in pairs if np.ptp([*pair.treated, *pair.control]) > _TIE]
     if math.prod(map(_relabellings, varying)) <= draws:
         sums = reduce(lambda a, b: np.add.outer(a, b).ravel(), map(_all_differences, varying), np.zeros(1))
@@ -53,9 +55,28 @@ def verdict(difference: float, p: float) -> Conclusion:
     return "inconclusive" if p > ALPHA else "helps" if difference > 0 else "hurts"
 
 
-def can_conclude(sizes: Sequence[tuple[int, int]]) -> bool:
-    """Whether even the starkest result could reach a verdict, given each case's runs in the two arms."""
-    return bool(sizes) and p_value([Pair([0.0] * treated, [1.0] * control) for treated, control in sizes]) <= ALPHA
+def can_conclude(sizes: Sequence[tuple[int, int]], max_epochs: int | None = None, level: float = ALPHA) -> bool:
+    """Whether the largest possible difference would reach a verdict, given each case's runs in the two arms."""
+    largest = [Pair([0.0] * treated, [1.0] * control) for treated, control in sizes]
+    return bool(sizes) and allowing_for_looks(p_value(largest), max_epochs) <= level
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Raises each p-value so that the chance of any false verdict among them all stays at the level of one."""
+    adjusted, largest = [1.0] * len(p_values), 0.0
+    for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[place] = largest = min(max(largest, p_values[place] * (len(p_values) - rank)), 1.0)
+    return adjusted
+
+
+def standard_error(pairs: Sequence[Pair]) -> float:
+    """Of the mean difference on these same cases, from how much the epochs of each differ."""
+    return math.sqrt(sum(np.var(arm, ddof=1) / len(arm) for pair in pairs for arm in pair if len(arm) > 1)) / len(pairs)
+
+
+def rounded(value: float) -> float:
+    """To the four decimals that are stored. Adding zero turns -0.0 into 0.0."""
+    return round(value, 4) + 0.0
 
 
 def interval(pairs: Sequence[Pair]) -> tuple[float, float] | None:

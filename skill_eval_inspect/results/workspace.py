@@ -1,8 +1,8 @@
 """The folder that holds a skill's iterations."""
 
-import os
 import re
 import shutil
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,13 +28,21 @@ class ResultsFolder:
         return Iteration(self.folder / f"iteration-{number}")
 
     def find(self, number: int | None) -> int:
-        """Checks the number of an existing iteration. None stands for the newest."""
-        numbers = self.numbers()
+        """Checks the number of an existing iteration. None stands for the newest that is not blank."""
+        numbers = [other for other in self.numbers() if not self.at(other).blank]
         if not numbers:
             raise InputError(f"{self.folder} holds no iteration yet. Run `skill-eval iterate` first.")
         if number is not None and number not in numbers:
             raise InputError(f"{self.folder} has no iteration {number}. It has {', '.join(map(str, numbers))}.")
         return numbers[-1] if number is None else number
+
+    def to_resume(self, number: int | None) -> Iteration:
+        """The iteration of that number, or the newest. It is blank if its command was killed before it began."""
+        numbers = self.numbers()
+        if not numbers:
+            return self.create(number)
+        number = numbers[-1] if number is None else number
+        return self.at(number if self.at(number).blank else self.find(number))
 
     def create(self, number: int | None = None) -> Iteration:
         """Claims a number by making its folder, so that two commands at once never share one."""
@@ -50,17 +58,20 @@ class ResultsFolder:
         return iteration
 
     def discard(self, iteration: Iteration) -> None:
-        """For one in which nothing was run."""
-        shutil.rmtree(iteration.folder)
+        """Removes an iteration in which nothing was run. It is renamed first, so that a kill leaves no half of it."""
+        shutil.rmtree(iteration.folder.rename(self._draft()))
         self._link_latest()
 
     def _link_latest(self) -> None:
-        latest, draft = self.folder / "iteration-latest", self.folder / f".draft-{os.getpid()}-latest"
+        latest, draft = self.folder / "iteration-latest", self._draft()
         if not self.live():
-            latest.unlink()
+            latest.unlink(missing_ok=True)
         elif latest.is_symlink() or not latest.exists():
             draft.symlink_to(self.live()[-1].folder.name)
             draft.replace(latest)
+
+    def _draft(self) -> Path:
+        return self.folder / f".draft-{uuid.uuid4().hex[:12]}"
 
 
 def _numbers(folder: Path) -> list[int]:

@@ -1,0 +1,37 @@
+"""The parts that findings' messages are built from."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from skill_eval_inspect.records.benchmark import Run
+from skill_eval_inspect.records.ids import CaseId
+from skill_eval_inspect.text.counting import counted, listing
+
+Message = tuple[str, Sequence[CaseId]]
+"""A finding's text, and the cases that it is about."""
+Found = Iterator[Message]
+
+_MOST_GROUPS = 5
+
+
+def grouped(runs: Iterable[Run], keys: Callable[[Run], Iterable[str | None]]) -> list[tuple[str, list[Run]]]:
+    """The runs that share each of the commonest few keys, largest group first."""
+    groups: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        for key in sorted(set(filter(None, keys(run)))):
+            groups[key].append(run)
+    return sorted(groups.items(), key=lambda group: -len(group[1]))[:_MOST_GROUPS]
+
+
+def about(runs: Sequence[Run], predicate: str) -> Message:
+    """Puts a subject such as "3 runs (cases 1, 4)" before the predicate."""
+    ids = list(dict.fromkeys(run.eval_id for run in runs))
+    return f"{counted(len(runs), 'run')} ({case_list(ids)}) {predicate}", ids
+
+
+def case_list(ids: Sequence[CaseId]) -> str:
+    return f"{'case' if len(ids) == 1 else 'cases'} {listing(map(str, ids))}"
+
+
+def commonest_first(names: Iterable[str]) -> list[str]:
+    return [name for name, _ in Counter(names).most_common()]
