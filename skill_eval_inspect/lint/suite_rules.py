@@ -32,7 +32,7 @@ _NEGATIVE = re.compile(r"(?:does|do|must|should|did) ?n[o']t\b|never\b", re.IGNO
 
 def prompts_that_name_the_skill(suite: Suite, subject: Subject, config: Config) -> Iterator[Problem]:
     for case in suite.cases:
-        if not case.baseline_prompt and any(skill.is_named_in(case.prompt) for skill in subject.skills):
+        if not case.baseline_prompt and any(map(subject.is_named_in, (case.prompt, *case.turns))):
             yield warning(
                 f"{case.place}: the prompt names the skill, which the baseline does not have, so the lift is unfair. "
                 'Ask as a user would, or add a "baseline_prompt".'

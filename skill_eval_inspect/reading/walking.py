@@ -29,6 +29,14 @@ def is_within(path: str, folder: Path | str) -> bool:
     return f"{path}{os.sep}".startswith(f"{str(folder).rstrip(os.sep)}{os.sep}")
 
 
+def children(folder: Path) -> list[Path]:
+    """What is directly in a folder, sorted and without hidden files. Nothing if it cannot be listed."""
+    try:
+        return sorted(child for child in folder.iterdir() if not child.name.startswith("."))
+    except OSError:
+        return []
+
+
 def walk(
     folder: Path,
     boundary: Path,

@@ -9,6 +9,9 @@ from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.reading import front_matter
 from skill_eval_inspect.reading.documents import read_text
+from skill_eval_inspect.skill.mentions import invokes, mentions
+from skill_eval_inspect.skill.plugin import Plugin
+from skill_eval_inspect.skill.skill_file import safe_name
 from skill_eval_inspect.text.quoting import located
 
 
@@ -26,24 +29,38 @@ class Skill(Frozen):
 
     @property
     def model_invocable(self) -> bool:
-        return self.front_matter.get("disable-model-invocation") not in (True, "true")
+        return not self.is_on("disable-model-invocation")
+
+    def is_on(self, key: str) -> bool:
+        """Whether a front matter key is true as Claude Code reads it, to which `yes`, `on` and `1` are too."""
+        return str(self.front_matter.get(key)).lower() in ("true", "yes", "on", "1")
 
     def is_named_in(self, prompt: str) -> bool:
-        """A one-word name such as `commit` counts only as `/commit`, `$commit` or beside the word "skill"."""
-        name = re.escape(self.name)
-        forms = [rf"(?<![\w./-])[/$](?:[\w-]+:)?{name}", rf"\b{name}(?=[`'\"]? skill\b)", rf"\bskill [`'\"]?{name}"]
-        forms += [rf"(?<![\w./-]){name}"] * ("-" in self.name)
-        return re.search(rf"(?:{'|'.join(forms)})(?![\w/-]|\.\w)", prompt, re.IGNORECASE) is not None
+        """Whether a prompt asks for this skill: `/name`, "the NAME skill" or "the skill under test"."""
+        return mentions(prompt, self.name, "skill") or invokes(prompt, self.folder.name)
 
 
 class Subject(Frozen):
-    """What is under test: one skill, or all the skills of a Claude Code plugin."""
+    """What is under test: one skill, or a whole Claude Code plugin."""
 
     name: str
     folder: Path
     skills: tuple[Skill, ...]
+    """Empty for a plugin that has none."""
     companions: tuple[Skill, ...] = ()
     """Staged beside the skills and offered to the agent, but not under test."""
+    plugin: Plugin | None = None
+    """Set when the folder is a plugin's root."""
+    enclosing_plugin: Plugin | None = None
+    """Set when the subject is one skill of a plugin. The rest of that plugin is not under test."""
+
+    def is_named_in(self, prompt: str) -> bool:
+        """Whether a prompt asks for one of the skills or companions, or for the plugin or one of its commands."""
+        if self.plugin and mentions(prompt, self.plugin.name, "plugin"):
+            return True
+        if self.plugin and any(invokes(prompt, command) for command in self.plugin.commands):
+            return True
+        return any(skill.is_named_in(prompt) for skill in (*self.skills, *self.companions))
 
 
 def read_skill(file: Path) -> Skill:
@@ -56,10 +73,6 @@ def read_skill(file: Path) -> Skill:
     values = front_matter.lenient(header, file)
     name = safe_name(str(values.get("name") or "")) or safe_name(file.parent.name) or "skill"
     return Skill(name=name, description=_description(values), body=body.strip("\n"), file=file, front_matter=values)
-
-
-def safe_name(name: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", name).strip("-.").encode()[:200].decode(errors="ignore")
 
 
 def with_description(text: str, description: str) -> str:

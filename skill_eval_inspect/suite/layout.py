@@ -7,6 +7,9 @@ from typing import Literal
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading.documents import SUFFIXES, read_document, read_text, snake_case
+from skill_eval_inspect.reading.walking import children as children
+from skill_eval_inspect.skill.plugin import read_plugin
+from skill_eval_inspect.skill.skill_file import skill_file_in as skill_file_in
 from skill_eval_inspect.suite.dialects import names as dialects
 
 EVALS = "evals"
@@ -169,19 +172,7 @@ def find_triggers(skill: Path, suite: Path | None) -> Path | None:
 
 def plugin_skills(folder: Path) -> list[Path]:
     """The SKILL.md files of a Claude Code plugin; none if the folder is not one."""
-    manifest = folder / ".claude-plugin/plugin.json"
-    if not manifest.is_file():
-        return []
-    settings = read_document(manifest)
-    declared = settings.value.get("skills") if isinstance(settings.value, dict) else None
-    homes = [folder / "skills", *(folder / item.text() for item in settings.child("skills", declared).items())]
-    files = (skill_file_in(child) for home in homes for child in (home, *children(home)))
-    return list(dict.fromkeys(Path(os.path.normpath(file)) for file in files if file))
-
-
-def skill_file_in(folder: Path) -> Path | None:
-    named = [child for child in children(folder) if child.name.lower() == "skill.md"]
-    return named[0] if named else None
+    return list(plugin.skill_files) if (plugin := read_plugin(folder)) else []
 
 
 def _holds_triggers(suite: Path) -> bool:
@@ -195,10 +186,3 @@ def _holds_triggers(suite: Path) -> bool:
 def _first(folder: Path, stems: tuple[str, ...]) -> Path | None:
     files = (folder / f"{stem}{suffix}" for stem in stems for suffix in SUFFIXES)
     return next((file for file in files if os.path.lexists(file)), None)
-
-
-def children(folder: Path) -> list[Path]:
-    try:
-        return sorted(child for child in folder.iterdir() if not child.name.startswith("."))
-    except OSError:
-        return []

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.reading.documents import Fields, read_document
 from skill_eval_inspect.reading.notes import Notes
-from skill_eval_inspect.skill.skill import Skill, Subject, read_skill, safe_name
+from skill_eval_inspect.skill.plugin import enclosing_plugin, manifest_in, read_plugin
+from skill_eval_inspect.skill.skill import Skill, Subject, read_skill
 from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.cases import Suite, Triggers
 from skill_eval_inspect.suite.configuring import load_config, require_beside
@@ -30,8 +30,15 @@ def load_subject(config: Config) -> Subject:
             raise InputError(
                 f"{located(skill.file)}: {located(twin.file)} is also named {quoted(skill.name)}. Rename one."
             )
-    name = skills[0].name if files == [config.skill_file] else _plugin_name(config.folder)
-    return Subject(name=name, folder=config.folder, skills=skills, companions=companions)
+    plugin = read_plugin(config.folder)
+    return Subject(
+        name=plugin.name if plugin and files != [config.skill_file] else skills[0].name,
+        folder=config.folder,
+        skills=skills,
+        companions=companions,
+        plugin=plugin,
+        enclosing_plugin=None if plugin else enclosing_plugin(config.folder),
+    )
 
 
 def load_suite(config: Config | str | Path = ".") -> Suite:
@@ -51,7 +58,8 @@ def load_triggers(config: Config) -> Triggers:
 
 def skill_files(config: Config) -> list[Path]:
     """The SKILL.md files under test."""
-    if not (files := [config.skill_file] if config.skill_file.exists() else layout.plugin_skills(config.folder)):
+    files = [config.skill_file] if config.skill_file.exists() else layout.plugin_skills(config.folder)
+    if not files and not manifest_in(config.folder):
         homes = (config.folder, config.folder / "skills", config.folder / ".claude/skills")
         near = [located(child) for home in homes for child in layout.children(home) if layout.skill_file_in(child)]
         fix = (
@@ -72,8 +80,3 @@ def _companion(folder: Path, config: Config) -> Skill:
         return read_skill(file)
     where = located(config.source or config.folder)
     raise InputError(f"{where}: the companion {located(folder)} has no SKILL.md. Name a sibling skill's folder.")
-
-
-def _plugin_name(folder: Path) -> str:
-    name = Fields(read_document(folder / ".claude-plugin/plugin.json")).text("name")
-    return safe_name(name or folder.name) or "plugin"
