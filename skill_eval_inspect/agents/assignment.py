@@ -2,19 +2,25 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from skill_eval_inspect.agents.adapters import AgentAdapter, adapter_for
 from skill_eval_inspect.config.settings import AgentName, Artifact, Delivery, ToolName
+from skill_eval_inspect.mcp_mocks.servers import MockServer
 from skill_eval_inspect.prompts import Prompts
 from skill_eval_inspect.skill.skill import Skill
 from skill_eval_inspect.suite.cases import SimulatedUser
 
 if TYPE_CHECKING:
+    from skill_eval_inspect.mcp_mocks.answering import MockResponder
     from skill_eval_inspect.models.calls import Generate
     from skill_eval_inspect.sandboxes.workspace import Workspace
 
 PROMPTS = Prompts(__package__)
+
+PLUGIN_FOLDER = ".plugin"
+"""Where a plugin under test is staged whole, inside the sandbox's folder of skills."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +46,16 @@ class AgentInput:
     turns: tuple[str, ...] = ()
     user: SimulatedUser | None = None
     command_seconds: int
+    max_turns: int = 60
+    effort: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    disallowed_tools: tuple[str, ...] = ()
+    has_mocks: bool = False
+    """Whether the case mocks any program."""
+    mcp_servers: tuple[MockServer, ...] = ()
+    """The mocked servers of this arm."""
+    plugin: str | None = None
+    """The name of the plugin under test, if this arm has it. Its files are in `PLUGIN_FOLDER`."""
     bare: bool = False
     """As for a user at the agent's prompt, `/name` is a command only at the start, and elsewhere mere text."""
 
@@ -60,6 +76,16 @@ class AgentInput:
         return self.skills if self.delivery in ("loaded", "agents-md") else ()
 
     @property
+    def loads_plugin(self) -> bool:
+        return self.plugin is not None and self.adapter.loads_plugins
+
+    @property
+    def linked(self) -> list[Skill]:
+        """Those that go into a CLI's folder of skills: all but those in the prompt or in a plugin that it loads."""
+        elsewhere = self.skills if self.loads_plugin else self.preloaded
+        return [skill for skill in self.installed if skill not in elsewhere]
+
+    @property
     def offered(self) -> list[Skill]:
         """Those that the agent may load, by name so that their order favours none."""
         waiting = (skill for skill in self.installed if skill not in self.preloaded and skill.model_invocable)
@@ -75,3 +101,14 @@ class AgentContext:
     ready: Callable[[], Awaitable[None]]
     """Returns once the files are staged. Await it before touching the workspace."""
     generate: "Generate"
+
+    @cached_property
+    def mcp_mocks(self) -> "MockResponder":
+        """Answers the mocked MCP servers. After the run it has their calls, and whether one aborted the run."""
+        from skill_eval_inspect.mcp_mocks.answering import MockResponder
+
+        return MockResponder(self.assignment.mcp_servers, self.generate, self.assignment.max_turns)
+
+    @property
+    def plugin_root(self) -> str:
+        return f"{self.workspace.skills}/{PLUGIN_FOLDER}"

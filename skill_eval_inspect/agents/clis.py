@@ -1,30 +1,19 @@
-"""Puts an agent's program into an image, and its skills where it looks for them."""
-
-import shlex
-from typing import TYPE_CHECKING
+"""Puts an agent's program into an image."""
 
 from skill_eval_inspect.agents.adapters import CliAdapter, adapter_for
-from skill_eval_inspect.agents.assignment import AgentInput
 from skill_eval_inspect.config.settings import AgentName
-from skill_eval_inspect.errors import SandboxError
-from skill_eval_inspect.sandboxes.docker.images import Images
-
-if TYPE_CHECKING:
-    from skill_eval_inspect.sandboxes.workspace import Workspace
+from skill_eval_inspect.sandboxes.docker.images import Images, Layer, default_layer
+from skill_eval_inspect.sandboxes.relay.image import with_relay
 
 
 def image_with(agent: AgentName, base: str, images: Images) -> str:
-    """Adds the agent's program to the image. The built-in agent needs none."""
+    """Adds the agent's program and the relay's forwarder to the image. The built-in agent needs neither."""
     if not isinstance(adapter := adapter_for(agent), CliAdapter):
         return base
-    return images.with_agent(base, adapter.release.requirement, adapter.release.binary)
+    release = adapter.release
+    tools = images.build(Layer.of_ours("wheel", images.build(default_layer()), WHEEL=release.requirement))
+    return with_relay(images, images.build(Layer.of_ours("agent", base, TOOLS=tools, BINARY=release.binary)))
 
 
-async def link_skills(assignment: AgentInput, workspace: "Workspace") -> None:
-    """A skill that is already in the prompt is not also offered."""
-    names = [skill.name for skill in assignment.installed if skill not in assignment.preloaded]
-    if isinstance(adapter := assignment.adapter, CliAdapter) and names:
-        folder = shlex.quote(f"{workspace.home}/{adapter.skill_folder}")
-        skills = shlex.join(f"{workspace.skills}/{name}" for name in names)
-        if (output := await workspace.run(f"mkdir -p {folder} && ln -s {skills} {folder}", 60)).exit_code != 0:
-            raise SandboxError(f"The skills could not be installed: {output.text}")
+async def link_skills(*_: object) -> None:
+    """Does nothing: `CliAgent` links the skills when it starts."""

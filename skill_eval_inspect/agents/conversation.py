@@ -6,11 +6,14 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
 from inspect_ai.util import suspend_limits
 from pydantic import BaseModel
 
+from skill_eval_inspect.agents.adapters import CliAdapter
 from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
 from skill_eval_inspect.agents.briefing import opening
 from skill_eval_inspect.agents.builtin import BuiltinAgent, limit_reached
 from skill_eval_inspect.agents.transcript import steps
 from skill_eval_inspect.errors import DiskLimitError
+from skill_eval_inspect.log import log
+from skill_eval_inspect.mcp_mocks.answering import MockAbortedError
 from skill_eval_inspect.models.calls import ask_for
 
 
@@ -39,14 +42,16 @@ async def converse(session: AgentContext, messages: list[ChatMessage]) -> None:
             await agent.work(messages)
     except DiskLimitError:
         raise limit_reached("disk") from None
+    except MockAbortedError as error:
+        log.info("a mocked MCP server ended the run", reason=str(error))
 
 
 def _agent(session: AgentContext) -> Agent:
-    if session.assignment.agent == "builtin":
+    if not isinstance(adapter := session.assignment.adapter, CliAdapter):
         return BuiltinAgent(session)
-    from skill_eval_inspect.agents.real import RealAgent
+    from skill_eval_inspect.agents.cli_agent import CliAgent
 
-    return RealAgent(session)
+    return CliAgent(session, adapter)
 
 
 async def _users_reply(session: AgentContext, messages: list[ChatMessage]) -> str | None:

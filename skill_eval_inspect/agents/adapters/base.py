@@ -1,9 +1,10 @@
 """What the rest of the package needs to know about an agent."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
 
 from skill_eval_inspect.config.settings import AgentName, Delivery
 
@@ -16,6 +17,8 @@ class AgentAdapter:
     """Its name in a sentence."""
     is_cli: ClassVar[bool] = False
     """Whether it is a program that runs in the container, with its own prompt and tools."""
+    loads_plugins: ClassVar[bool] = False
+    """Whether it runs a plugin's hooks, subagents, commands and MCP servers. If not, it gets the skills alone."""
     default_delivery: ClassVar[Delivery]
     memory: ClassVar[int]
     """The bytes that one run is expected to use, which sets how many run at once."""
@@ -48,7 +51,59 @@ class Release:
     """The program's path in the folder that the package is installed into."""
 
 
-class CliAdapter(AgentAdapter):
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    """What an adapter is given to start its CLI for one turn."""
+
+    prompt: str
+    system: str
+    """To add to the CLI's own system prompt. Often empty."""
+    model: str
+    """Inspect's name for it, with the provider: "anthropic/claude-haiku-5-5"."""
+    effort: str | None
+    url: str
+    """The relay, which takes any key, in place of the provider's address. It has no `/v1`."""
+    mcp_urls: Mapping[str, str]
+    """The MCP servers that run on the host, by name. They speak streamable HTTP."""
+    home: str
+    session: str
+    """A UUID that is the same in every turn of the run."""
+    first_turn: bool
+    disallowed_tools: Sequence[str]
+    """Names, ours or the CLI's, and rules such as `Bash(rm:*)`."""
+    command_seconds: int
+    plugin_root: str | None = None
+    """Set only if the adapter `loads_plugins`."""
+    mocked_servers: Sequence[str] = ()
+    """The plugin's MCP servers that mocks replace, as `plugin:PLUGIN:SERVER`."""
+    history: str | None = None
+    """A Claude Code transcript to continue. Set only if the adapter `resumes_transcripts`."""
+
+    @property
+    def model_id(self) -> str:
+        return self.model.rpartition("/")[2]
+
+
+@dataclass(frozen=True)
+class CliCommand:
+    argv: Sequence[str]
+    stdin: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Text to write before it starts, by absolute path."""
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """The agent or subagent that made a model call."""
+
+    thread: str
+    """The same in all its calls of one turn, and different from every other speaker's."""
+    subagent: str | None = None
+    """The subagent's name; None for the main agent."""
+
+
+class CliAdapter(AgentAdapter, ABC):
     """An agent that is a program in the container, whose model calls are relayed to the host."""
 
     is_cli = True
@@ -56,3 +111,33 @@ class CliAdapter(AgentAdapter):
     release: ClassVar[Release]
     skill_folder: ClassVar[str]
     """Where it looks for skills, relative to HOME."""
+    resumes_transcripts: ClassVar[bool] = False
+    """Whether it can continue a case's history. If not, the history is quoted in the prompt."""
+
+    @abstractmethod
+    def command(self, launch: Launch) -> CliCommand:
+        """How to run one turn without a terminal. What it prints to standard output is its answer."""
+
+    @abstractmethod
+    def speaker(self, headers: Mapping[str, str], body: Mapping[str, Any]) -> Speaker | None:
+        """Whose model call this is. None for one that the CLI makes for itself, such as to name the session."""
+
+    def expands(self, prompt: str, skill: str) -> bool:
+        """Whether the CLI itself loads the skill that this prompt invokes. If not, we add the skill to the prompt."""
+        return self.invocation(prompt, skill, bare=True) is not None
+
+    def runs_commands(self, tool: str) -> bool:
+        return self.tool_names.get(tool) == "bash"
+
+    def timed_out(self, result: str) -> bool:
+        """Whether this result of its shell tool says that the command reached its time limit."""
+        return False
+
+    def denied_tools(self, launch: Launch) -> list[str]:
+        """The rules for the tools that the case withholds or disallows, with our names changed to its own."""
+        denied = []
+        for rule in launch.disallowed_tools:
+            name, bracket, rest = rule.partition("(")
+            own = [theirs for theirs, ours in self.tool_names.items() if ours == name]
+            denied += [theirs + bracket + rest for theirs in own or [name]]
+        return denied

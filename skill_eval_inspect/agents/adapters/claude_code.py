@@ -1,9 +1,31 @@
 """Claude Code."""
 
+import json
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from skill_eval_inspect.agents.adapters.base import CliAdapter, Release
+from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch, Release, Speaker
+
+_MODEL_VARIABLES = [
+    *(f"ANTHROPIC_DEFAULT_{family}_MODEL" for family in ("OPUS", "SONNET", "HAIKU")),
+    "CLAUDE_CODE_SUBAGENT_MODEL",
+]
+"""The run's model also does the work that Claude Code would give to a smaller or a larger one."""
+_ENVIRONMENT = {
+    "ANTHROPIC_API_KEY": "relayed",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    # Each request then says whether it is the main agent's, a subagent's or Claude Code's own.
+    "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1",
+    # The relay answers only when it has the whole reply, after any retries, and the run has its own time limit.
+    "API_TIMEOUT_MS": "2000000000",
+    "API_FORCE_IDLE_TIMEOUT": "0",
+    # The first request is to have every MCP tool, however busy the machine is.
+    "MCP_CONNECTION_NONBLOCKING": "false",
+    "MCP_CONNECT_TIMEOUT_MS": "120000",
+    "MCP_TIMEOUT": "120000",
+    # Lets it skip permission prompts where another sandbox provider runs it as root.
+    "IS_SANDBOX": "1",
+}
 
 
 class ClaudeCode(CliAdapter):
@@ -11,6 +33,8 @@ class ClaudeCode(CliAdapter):
     title = "Claude Code"
     release = Release("pip", "claude-agent-sdk==0.2.205", "claude_agent_sdk/_bundled/claude")
     skill_folder = ".claude/skills"
+    loads_plugins = True
+    resumes_transcripts = True
     memory = 768 << 20
     prompt_tokens = 20_000
     tool_names: ClassVar[Mapping[str, str]] = {
@@ -33,3 +57,40 @@ class ClaudeCode(CliAdapter):
         "name": "skill",
         "arguments": "args",
     }
+
+    def command(self, launch: Launch) -> CliCommand:
+        argv = ["claude", "--print", "--dangerously-skip-permissions", "--model", launch.model_id]
+        files = {}
+        if launch.first_turn and launch.history:
+            files[history := f"{launch.home}/.claude/history-file.jsonl"] = launch.history
+            argv += ["--resume", history, "--fork-session"]
+        argv += ["--session-id" if launch.first_turn else "--resume", launch.session]
+        if launch.system:
+            files[system := f"{launch.home}/.claude/appended-system.md"] = launch.system
+            argv += ["--append-system-prompt-file", system]
+        if launch.effort:
+            argv += ["--effort", launch.effort]
+        if launch.plugin_root:
+            argv += ["--plugin-dir", launch.plugin_root]
+        if launch.mcp_urls:
+            servers = {name: {"type": "http", "url": url, "alwaysLoad": True} for name, url in launch.mcp_urls.items()}
+            argv += ["--mcp-config", json.dumps({"mcpServers": servers})]
+        settings = {
+            # WebSearch runs at the provider. WebFetch runs in the container, so the container's network limits it.
+            "permissions": {"deny": ["WebSearch", *self.denied_tools(launch)]},
+            "skipWebFetchPreflight": True,
+            "deniedMcpServers": [{"serverName": name} for name in launch.mocked_servers],
+        }
+        env = _ENVIRONMENT | dict.fromkeys(_MODEL_VARIABLES, launch.model_id) | {"ANTHROPIC_BASE_URL": launch.url}
+        env |= dict.fromkeys(("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"), f"{launch.command_seconds}000")
+        return CliCommand([*argv, "--settings", json.dumps(settings)], launch.prompt, env, files)
+
+    def speaker(self, headers: Mapping[str, str], body: Mapping[str, Any]) -> Speaker | None:
+        if headers.get("x-claude-code-request-class") in (None, "auxiliary", "compaction"):
+            return None
+        if agent := headers.get("x-claude-code-agent-id"):
+            return Speaker(agent, headers.get("x-claude-code-agent-type", "subagent"))
+        return Speaker(headers.get("x-claude-code-session-id", ""))
+
+    def timed_out(self, result: str) -> bool:
+        return "Command timed out after" in result[:100] or result.startswith("Command did not complete within")

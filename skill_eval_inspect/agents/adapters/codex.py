@@ -1,10 +1,33 @@
 """Codex."""
 
+import json
 import re
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from skill_eval_inspect.agents.adapters.base import CliAdapter, Release
+from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch, Release, Speaker
+
+_CONFIG = """
+model_provider = "relay"
+web_search = "disabled"
+check_for_update_on_startup = false
+analytics.enabled = false
+
+# These would wait for a network that the container lacks, or run at the provider.
+features.plugins = false
+features.apps = false
+features.api_key_model_discovery = false
+features.image_generation = false
+# The relay reads every request.
+features.enable_request_compression = false
+
+[model_providers.relay]
+# Under this name Codex sends what it would send to OpenAI.
+name = "OpenAI"
+base_url = "{url}/v1"
+env_key = "RELAY_KEY"
+stream_idle_timeout_ms = 2000000000
+"""
 
 
 class Codex(CliAdapter):
@@ -31,3 +54,32 @@ class Codex(CliAdapter):
         if re.search(rf"\${re.escape(skill)}(?![\w:-])", prompt):
             return ""
         return None if bare else super().invocation(prompt, skill, bare=bare)
+
+    def command(self, launch: Launch) -> CliCommand:
+        # For the models that it knows, Codex uses kinds of tool that only OpenAI's own API takes.
+        model = launch.model_id if launch.model.startswith("openai/") else "other-model"
+        argv = ["codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"]
+        settings: dict[str, object] = {"model": model}
+        if launch.effort:
+            settings["model_reasoning_effort"] = launch.effort
+        if launch.system:
+            settings["developer_instructions"] = launch.system
+        # Called from a script, a tool of ours would be in the record without its arguments.
+        settings["features.code_mode.direct_only_tool_namespaces"] = [f"mcp__{name}" for name in launch.mcp_urls]
+        for name, url in launch.mcp_urls.items():
+            settings |= {f'mcp_servers."{name}".url': url, f'mcp_servers."{name}".required': True}
+        config = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items())
+        files = {f"{launch.home}/.codex/config.toml": config + _CONFIG.format(url=launch.url)}
+        argv += ["-"] if launch.first_turn else ["resume", "--last", "-"]
+        return CliCommand(argv, launch.prompt, {"RELAY_KEY": "relayed"}, files)
+
+    def speaker(self, headers: Mapping[str, str], body: Mapping[str, Any]) -> Speaker | None:
+        turn = json.loads(headers.get("x-codex-turn-metadata", "{}"))
+        if turn.get("request_kind") != "turn":
+            return None
+        name = turn.get("agent_name", "/root").removeprefix("/root").strip("/")
+        return Speaker(turn["thread_id"], name or headers.get("x-openai-subagent"))
+
+    def runs_commands(self, tool: str) -> bool:
+        """`exec` runs a script that calls the other tools."""
+        return tool == "exec" or super().runs_commands(tool)

@@ -1,0 +1,66 @@
+"""Builds a run's one conversation from the model calls of an agent CLI and its subagents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool, ChatMessageUser
+from inspect_ai.tool import ToolCall
+
+from skill_eval_inspect.agents.adapters.base import Speaker
+
+
+@dataclass
+class _Thread:
+    unanswered: dict[str, ToolCall] = field(default_factory=dict)
+    seen: set[tuple[int, str]] = field(default_factory=set)
+
+
+class Recorder:
+    """Records one turn. It only adds to `messages`, so what the CLI later compacts or clears stays in the record."""
+
+    def __init__(self, messages: list[ChatMessage], prompt: str) -> None:
+        self._messages = messages
+        self._prompt = prompt.strip()
+        self._threads: dict[str, _Thread] = {}
+        self._main: str | None = None
+
+    def subagent(self, speaker: Speaker) -> str | None:
+        """The name to record it under; None for the main agent. A CLI that the agent itself starts is a subagent."""
+        if speaker.subagent:
+            return speaker.subagent
+        self._main = self._main or speaker.thread
+        return None if speaker.thread == self._main else "nested agent"
+
+    def add_request(self, speaker: Speaker, request: Sequence[ChatMessage]) -> list[tuple[ToolCall, ChatMessageTool]]:
+        """Adds what is new in a request, which repeats its whole thread. Returns the calls that it answers."""
+        thread = self._threads.setdefault(speaker.thread, _Thread())
+        last_reply = max((n for n, message in enumerate(request) if message.role == "assistant"), default=-1)
+        answered = []
+        for place, message in enumerate(request):
+            if isinstance(message, ChatMessageTool):
+                if call := thread.unanswered.pop(message.tool_call_id or "", None):
+                    answered.append((call, message))
+                    self._add(speaker, message)
+            elif message.role == "user" and place > last_reply and (place, message.text) not in thread.seen:
+                thread.seen.add((place, message.text))
+                if added := self._without_prompt(message):
+                    self._add(speaker, ChatMessageUser(content=added, metadata={"injected": True}))
+        return answered
+
+    def add_reply(self, speaker: Speaker, reply: ChatMessageAssistant) -> None:
+        self._threads[speaker.thread].unanswered |= {call.id: call for call in reply.tool_calls or ()}
+        self._add(speaker, reply)
+
+    def _add(self, speaker: Speaker, message: ChatMessage) -> None:
+        self._messages.append(marked(message, self.subagent(speaker)))
+
+    def _without_prompt(self, message: ChatMessage) -> str:
+        """The user's own words are in the conversation already."""
+        texts = (part.text for part in message.content_list if part.type == "text")
+        return "\n".join(text for text in texts if text.strip() != self._prompt)
+
+
+def marked(message: ChatMessage, subagent: str | None) -> ChatMessage:
+    if subagent is None:
+        return message
+    return message.model_copy(update={"metadata": {**(message.metadata or {}), "subagent": subagent}})
