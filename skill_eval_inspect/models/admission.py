@@ -5,6 +5,7 @@ the order in which they arrive. A group starts when the budget should cover it a
 pauses between calls when that stops being true.
 """
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -51,9 +52,13 @@ class Place:
 
 
 class Admission:
-    """The queue of one command's runs. Without a cap, nothing waits in it."""
+    """The queue of one command's runs. Without a cap, nothing waits in it.
 
-    def __init__(self, ledger: Ledger, stop: Stop) -> None:
+    `slots` is how many runs can go on at once. Admitting more would let later groups take the sandboxes first.
+    """
+
+    def __init__(self, ledger: Ledger, stop: Stop, slots: float = math.inf) -> None:
+        self._slots = slots
         self._ledger = ledger
         self._stop = stop
         self._groups: dict[Hashable, _Group] = {}
@@ -100,16 +105,17 @@ class Admission:
 
     def _admit(self) -> None:
         """Starts the waiting groups that the budget covers. When nothing is running, the first gets its chance."""
-        idle = not any(group.admitted and group.places for group in self._groups.values())
+        running = sum(max(g.unfinished, 1) for g in self._groups.values() if g.admitted and g.places)
         for group, needed in self._needs():
             if group.admitted or not group.places:
                 continue
-            if idle:
+            if not running:
                 self._stop_if_hopeless(group)
             if self._stop.reason:
                 group.waiters.wake()
-            elif idle or needed <= self._ledger.left:
-                group.admitted, idle = True, False
+            elif not running or (running < self._slots and needed <= self._ledger.left):
+                group.admitted = True
+                running += max(group.unfinished, 1)
                 group.waiters.wake()
             else:
                 break

@@ -7,7 +7,7 @@ from typing import Any
 
 import anyio
 from inspect_ai._util.working import sample_clock, sample_timing
-from inspect_ai.model import Model, ModelCall, ModelOutput
+from inspect_ai.model import ContentText, Model, ModelCall, ModelOutput
 from inspect_ai.util import sample_limits
 
 from skill_eval_inspect.models.calls import Send
@@ -85,6 +85,10 @@ class Attempt:
         if isinstance(output, Exception):
             return
         self.output = output
+        for choice in output.choices:
+            # OpenAI marks a refusal on the text, where the other providers give it as the reason for stopping.
+            if any(isinstance(block, ContentText) and block.refusal for block in choice.message.content):
+                choice.stop_reason = "content_filter"
         response: Any = call.response if call else None
         if streamed and response and "usage" in response:
             if for_an_hour := (response["usage"].get("cache_creation") or {}).get("ephemeral_1h_input_tokens"):

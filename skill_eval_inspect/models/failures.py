@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from inspect_ai.model import Model
+from tenacity import RetryError
 
 from skill_eval_inspect.errors import SkillEvalError
 from skill_eval_inspect.models.calls import brief
@@ -74,8 +75,9 @@ def classify(error: Exception, model: Model) -> Failure:
         return Failure("silence", message)
     if status == 429:
         return Failure("rate limit", message, _retry_after(source))
-    broken = any(isinstance(cause, NoReplyError | json.JSONDecodeError) for cause in causes)
-    if broken or status >= 500 or status in (408, 424) or any(map(model.api.should_retry, causes)):
+    # Inspect wraps what it would have retried, such as a lost connection, in a RetryError.
+    passing = any(isinstance(cause, RetryError | NoReplyError | json.JSONDecodeError) for cause in causes)
+    if passing or status >= 500 or status in (408, 424):
         return Failure("outage", message, _retry_after(source))
     return Failure("rejected" if status else "other", message)
 

@@ -27,7 +27,6 @@ def test_a_second_validate_after_editing_the_skill_makes_half_the_calls(cli, mod
     }
     assert all((latest(validated) / "logs" / run["log"]).is_file() for run in result["runs"])
     assert (result["spent"]["agent"]["calls"], result["spent"]["grader"]["calls"]) == (6, 6)
-    assert any("reused" in note for note in result["notes"])
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,16 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.rules import faults
 from tests.support.wire import Reply, Request, encode
 
-_ROLES = {"You grade one run": "grader", "You play a person": "user", "You write ": "proposer"}
+_ROLES = {
+    "You grade one run": "grader",
+    "You play a person": "user",
+    "You write ": "proposer",
+    "You compare two results": "chooser",
+    "This is a connection test": "trial",
+}
 
 
 def say(text):
@@ -74,18 +81,20 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        data = self.rfile.read(int(self.headers["content-length"]))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        request, reply = Request(self.path, headers, json.loads(data), len(data)), Reply()
         if "count_tokens" in self.path:
-            status, kind, text = 200, "application/json", '{"input_tokens": 100}'
+            kind, text = "application/json", '{"input_tokens": 100}'
         else:
-            reply = self.server.answer(request)
-            status, (kind, text) = reply.status, encode(request, reply)
-        self.send_response(status)
+            reply = self.server.check(request) or self.server.answer(request)
+            kind, text = encode(request, reply)
+        self.send_response(reply.status)
         self.send_header("content-type", kind)
         self.send_header("content-length", str(len(text.encode())))
-        if status != 200:
-            self.send_header("retry-after-ms", "1")
+        if reply.status != 200:
+            for name, value in reply.headers.items():
+                self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())
 
@@ -94,7 +103,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """Set `agent`, `grader`, `user` or `proposer` to a function from a request to a reply."""
+    """Set `agent`, `grader`, `user` or `proposer` to a function from a request to a reply.
+
+    A request that breaks its provider's rules gets a 400, and fails the test when the server closes. Trial calls are
+    answered by `trial` and kept in `trials`, apart from `requests`.
+    """
 
     request_queue_size = 1024
 
@@ -102,10 +115,19 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.agent, self.grader = steps(), literal_grader
         self.requests, self.calls, self.latency, self._keep = [], 0, latency, keep
+        self.trial, self.trials, self.faults = lambda _: say('{"ready": true}'), [], []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
+    def check(self, request):
+        found = faults(request)
+        self.faults += found
+        return Reply(found[0], status=400) if found else None
+
     def answer(self, request):
+        if role_of(request) == "trial":
+            self.trials.append(request)
+            return self.trial(request)
         self.calls += 1
         self.requests += [request] * self._keep
         time.sleep(self.latency)
@@ -126,6 +148,7 @@ class ScriptedModel(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+        assert not self.faults, f"A real provider would have rejected a request: {set(self.faults)}"
 
     def handle_error(self, request, address):
         if not isinstance(sys.exception(), ConnectionError):

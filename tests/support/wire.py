@@ -4,12 +4,19 @@ import json
 import uuid
 from dataclasses import dataclass, field
 
+_DIALECTS = {"messages": "anthropic", "responses": "responses", "completions": "chat", "converse": "converse"}
+
 
 @dataclass
 class Request:
     path: str
     headers: dict
     body: dict
+    size: int = 0
+
+    @property
+    def dialect(self):
+        return _DIALECTS[self.path.split("?")[0].rpartition("/")[2]]
 
     @property
     def raw(self):
@@ -41,6 +48,7 @@ class Request:
     @property
     def tools(self):
         listed = self.body.get("tools") or self.body.get("toolConfig", {}).get("tools") or []
+        listed = [*listed, *(tool for m in self.messages if m.get("type") == "additional_tools" for tool in m["tools"])]
         flat = [inner for tool in listed for inner in tool.get("tools", [tool])]
         return [(tool.get("function") or tool.get("toolSpec") or tool).get("name") for tool in flat]
 
@@ -55,7 +63,18 @@ class Reply:
     input_tokens: int = 100
     output_tokens: int = 10
     cached_tokens: int = 0
+    written_tokens: int = 0
+    """Tokens written to the prompt cache."""
+    for_an_hour: bool = False
     cut_short: bool = False
+    """The model reached `max_tokens`."""
+    refused: bool = False
+    events: int | None = None
+    """A stream ends after this many."""
+    code: str | None = None
+    """With a `status`, the provider's name for the error, whose message is `text`."""
+    headers: dict = field(default_factory=lambda: {"retry-after-ms": "1"})
+    """Sent with an error."""
 
 
 def text_of(value):
@@ -69,11 +88,24 @@ def text_of(value):
 def encode(request, reply):
     """The response's content type and body."""
     if reply.status != 200:
-        kind = {401: "authentication_error", 429: "rate_limit_error"}.get(reply.status, "api_error")
-        return _json({"type": "error", "message": "scripted", "error": {"type": kind, "message": "scripted failure"}})
-    dialects = {"/messages": _anthropic, "/responses": _responses, "/completions": _chat, "/converse": _converse}
-    dialect = next(dialect for ending, dialect in dialects.items() if request.path.split("?")[0].endswith(ending))
-    return dialect(request, reply, uuid.uuid4().hex)
+        return _error(request, reply)
+    encoders = {"anthropic": _anthropic, "responses": _responses, "chat": _chat, "converse": _converse}
+    kind, text = encoders[request.dialect](request, reply, uuid.uuid4().hex)
+    if reply.events is not None:
+        text = "".join(f"{event}\n\n" for event in text.split("\n\n")[: reply.events])
+    return kind, text
+
+
+def _error(request, reply):
+    message = reply.text or "scripted failure"
+    if request.dialect == "converse":
+        kinds = {400: "Validation", 403: "AccessDenied", 429: "Throttling", 503: "ServiceUnavailable"}
+        return _json(
+            {"__type": reply.code or kinds.get(reply.status, "InternalServer") + "Exception", "message": message}
+        )
+    kinds = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
+    error = {"type": kinds.get(reply.status, "api_error"), "message": message}
+    return _json({"type": "error", "error": error | ({"code": reply.code} if reply.code else {})})
 
 
 def _json(document):
@@ -84,16 +116,26 @@ def _stream(*events):
     return "text/event-stream", "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
+def _stop_reason(reply, refused, tool, cut_short, otherwise):
+    return refused if reply.refused else tool if reply.tool else cut_short if reply.cut_short else otherwise
+
+
 def _anthropic(request, reply, id):
     usage = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
     usage["cache_read_input_tokens"] = reply.cached_tokens
+    usage["cache_creation_input_tokens"] = reply.written_tokens
+    hour = reply.written_tokens if reply.for_an_hour else 0
+    usage["cache_creation"] = {
+        "ephemeral_1h_input_tokens": hour,
+        "ephemeral_5m_input_tokens": reply.written_tokens - hour,
+    }
     if reply.tool:
         block = {"type": "tool_use", "id": f"toolu_{id}", "name": reply.tool, "input": reply.arguments}
         empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
     else:
         block = {"type": "text", "text": reply.text}
         empty, delta = {"text": ""}, {"type": "text_delta", "text": reply.text}
-    stop = {"stop_reason": "tool_use" if reply.tool else "max_tokens" if reply.cut_short else "end_turn"}
+    stop = {"stop_reason": _stop_reason(reply, "refusal", "tool_use", "max_tokens", "end_turn")}
     message = {
         "id": f"msg_{id}",
         "type": "message",
@@ -121,10 +163,14 @@ def _responses(request, reply, id):
         item |= {"namespace": reply.namespace} if reply.namespace else {}
     else:
         content = [{"type": "output_text", "text": reply.text, "annotations": []}]
+        if reply.refused:
+            content = [{"type": "refusal", "refusal": "I cannot help with that."}]
         item = {"type": "message", "role": "assistant", "content": content}
-    prompt = reply.input_tokens + reply.cached_tokens
+    prompt = reply.input_tokens + reply.cached_tokens + reply.written_tokens
     usage = {"input_tokens": prompt, "output_tokens": reply.output_tokens, "total_tokens": prompt + reply.output_tokens}
-    usage |= {"input_tokens_details": {"cached_tokens": reply.cached_tokens}}
+    usage |= {
+        "input_tokens_details": {"cached_tokens": reply.cached_tokens, "cache_write_tokens": reply.written_tokens}
+    }
     usage |= {"output_tokens_details": {"reasoning_tokens": 0}}
     response = {"id": f"resp_{id}", "object": "response", "created_at": 0, "model": request.body["model"]}
     done = response | {"status": "completed", "output": [item | {"id": id, "status": "completed"}], "usage": usage}
@@ -141,20 +187,29 @@ def _chat(request, reply, id):
     if reply.tool:
         function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
         message["tool_calls"] = [{"id": id, "type": "function", "function": function}]
-    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if reply.tool else "stop"}
+    if reply.refused:
+        message["refusal"] = "I cannot help with that."
+    choice = {"index": 0, "finish_reason": _stop_reason(reply, "stop", "tool_calls", "length", "stop")}
     usage = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
     usage = usage | {"total_tokens": sum(usage.values())} if reply.input_tokens else None
     completion = {"id": id, "object": "chat.completion", "created": 0, "model": request.body["model"]}
-    return _json(completion | {"choices": [choice], "usage": usage})
+    if not request.body.get("stream"):
+        return _json(completion | {"choices": [choice | {"message": message}], "usage": usage})
+    for call in message.get("tool_calls", []):
+        call["index"] = 0
+    chunks = [{"choices": [{"index": 0, "delta": message}]}, {"choices": [choice | {"delta": {}}], "usage": usage}]
+    events = [json.dumps(completion | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks]
+    return "text/event-stream", "".join(f"data: {event}\n\n" for event in (*events, "[DONE]"))
 
 
 def _converse(request, reply, id):
     call = {"toolUse": {"toolUseId": id, "name": reply.tool, "input": reply.arguments}}
     usage = {"inputTokens": reply.input_tokens, "outputTokens": reply.output_tokens}
+    usage |= {"cacheReadInputTokens": reply.cached_tokens, "cacheWriteInputTokens": reply.written_tokens}
     return _json(
         {
             "output": {"message": {"role": "assistant", "content": [call if reply.tool else {"text": reply.text}]}},
-            "stopReason": "tool_use" if reply.tool else "end_turn",
+            "stopReason": _stop_reason(reply, "content_filtered", "tool_use", "max_tokens", "end_turn"),
             "usage": usage | {"totalTokens": sum(usage.values())},
             "metrics": {"latencyMs": 1},
         }

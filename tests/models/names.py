@@ -1,0 +1,11 @@
+"""One model for each wire format."""
+
+from inspect_ai.model import ChatMessageUser
+
+ANTHROPIC = "anthropic/claude-sonnet-5-6"
+RESPONSES = "openai/gpt-6.2-sol"
+CHAT = "openai-api/own/model"
+BEDROCK = "bedrock/global.anthropic.claude-sonnet-5-6"
+EVERY_WIRE = [ANTHROPIC, RESPONSES, CHAT, BEDROCK]
+
+HELLO = [ChatMessageUser(content="Hello.")]
