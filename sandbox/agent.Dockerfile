@@ -1,4 +1,4 @@
-# Puts Claude Code or Codex on the PATH.
+# Puts an agent's program on the PATH.
 ARG BASE
 ARG TOOLS
 FROM $TOOLS AS tools

@@ -10,9 +10,12 @@ def image_with(agent: AgentName, base: str, images: Images) -> str:
     """Adds the agent's program and the relay's forwarder to the image. The built-in agent needs neither."""
     if not isinstance(adapter := adapter_for(agent), CliAdapter):
         return base
-    release = adapter.release
-    tools = images.build(Layer.of_ours("wheel", images.build(default_layer()), WHEEL=release.requirement))
-    return with_relay(images, images.build(Layer.of_ours("agent", base, TOOLS=tools, BINARY=release.binary)))
+    release, builder = adapter.release, images.build(default_layer())
+    download = Layer.of_ours(
+        f"agent-{release.manager}", builder, REQUIREMENT=release.requirement, BINARY=release.binary
+    )
+    installed = Layer.of_ours("agent", base, TOOLS=images.build(download), BINARY=release.binary)
+    return with_relay(images, images.build(installed))
 
 
 async def link_skills(*_: object) -> None:

@@ -4,9 +4,12 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from skill_eval_inspect.config.settings import AgentName, Delivery
+
+if TYPE_CHECKING:
+    from skill_eval_inspect.skill.skill import Skill
 
 
 class AgentAdapter:
@@ -28,6 +31,10 @@ class AgentAdapter:
     """Our name for each of its tools that has one, by its own name."""
     argument_names: ClassVar[Mapping[str, str]] = {}
     """Its name for each argument of our tools, where that differs."""
+
+    def model_may_load(self, skill: "Skill") -> bool:
+        """Whether the agent offers the skill to its model. If not, only the user can invoke it."""
+        return skill.model_invocable
 
     def invocation(self, prompt: str, skill: str, *, bare: bool) -> str | None:
         """The arguments with which the prompt invokes the skill, or None if it does not invoke it.

@@ -11,6 +11,7 @@ _MODEL_VARIABLES = [
     "CLAUDE_CODE_SUBAGENT_MODEL",
 ]
 """The run's model also does the work that Claude Code would give to a smaller or a larger one."""
+_LONGEST_ARGUMENT = 100_000
 _ENVIRONMENT = {
     "ANTHROPIC_API_KEY": "relayed",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -83,7 +84,11 @@ class ClaudeCode(CliAdapter):
         }
         env = _ENVIRONMENT | dict.fromkeys(_MODEL_VARIABLES, launch.model_id) | {"ANTHROPIC_BASE_URL": launch.url}
         env |= dict.fromkeys(("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"), f"{launch.command_seconds}000")
-        return CliCommand([*argv, "--settings", json.dumps(settings)], launch.prompt, env, files)
+        argv += ["--settings", json.dumps(settings)]
+        # Claude Code trusts a piped prompt less: it would not run a skill's commands with arguments from one.
+        if len(launch.prompt.encode(errors="replace")) > _LONGEST_ARGUMENT or "\0" in launch.prompt:
+            return CliCommand(argv, launch.prompt, env, files)
+        return CliCommand([*argv, "--", launch.prompt], "", env, files)
 
     def speaker(self, headers: Mapping[str, str], body: Mapping[str, Any]) -> Speaker | None:
         if headers.get("x-claude-code-request-class") in (None, "auxiliary", "compaction"):

@@ -3,9 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch, Release, Speaker
+from skill_eval_inspect.reading.documents import read_document
+
+if TYPE_CHECKING:
+    from skill_eval_inspect.skill.skill import Skill
 
 _CONFIG = """
 model_provider = "relay"
@@ -48,6 +52,14 @@ class Codex(CliAdapter):
         "list_dir": "list_files",
         "grep_files": "list_files",
     }
+
+    def model_may_load(self, skill: "Skill") -> bool:
+        """Codex ignores `disable-model-invocation`, and reads a policy in `agents/openai.yaml`."""
+        if not (file := skill.folder / "agents/openai.yaml").is_file():
+            return True
+        settings = read_document(file).value
+        policy = settings.get("policy") if isinstance(settings, dict) else None
+        return not (isinstance(policy, dict) and policy.get("allow_implicit_invocation") is False)
 
     def invocation(self, prompt: str, skill: str, *, bare: bool) -> str | None:
         """`$name` invokes a skill anywhere in the prompt. `/name` means nothing to Codex, so we expand that one."""

@@ -39,7 +39,7 @@ class Transport(Protocol):
 async def start_forwarder(sandbox: SandboxEnvironment, ports: Sequence[int]) -> Transport:
     arguments = ["sh", _FORWARDER, *map(str, ports)]
     # Inspect's wrapper would log every command, and the relay's are not the agent's.
-    provider = sandbox.as_type(SandboxEnvironment)
+    provider = sandbox.as_type(SandboxEnvironment)  # type: ignore[type-abstract]
     if isinstance(provider, ContainerSandbox):
         return await AttachedExec.start(await provider.container_id(), ["sh", "-c", _PERL, *arguments])
     return await NamedPipes.start(provider, arguments)

@@ -41,7 +41,7 @@ class StreamError(Exception):
 class NativeProtocol(WireProtocol):
     """An API whose requests go to the provider as they are, when the provider speaks it too."""
 
-    sdk: ClassVar[ModuleType]
+    sdk: ModuleType
     path: ClassVar[str]
     """Relative to the base URL of the SDK's client."""
     forbidden_fields: ClassVar[Sequence[str]]

@@ -125,7 +125,7 @@ def _assemble(stream: bytes) -> Json:
             return dict(event["response"], output=items or event["response"]["output"])
         elif event["type"] in ("response.failed", "error"):
             error = event.get("response", event).get("error") or event
-            raise StreamError(_STATUS.get(error.get("code"), 400 if error.get("code") else 500), error)
+            raise StreamError(_STATUS.get(error.get("code") or "server_error", 400), error)
     raise ended_early()
 
 

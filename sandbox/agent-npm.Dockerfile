@@ -1,0 +1,15 @@
+# Holds an agent from its makers' npm package, for agent.Dockerfile. The agent gets a Node of its own, from
+# conda-forge, because the image's may be too old or absent. The agent's commands still find the image's.
+ARG BASE
+FROM $BASE
+RUN python3 -m pip install --no-cache-dir py-rattler==0.30.2 \
+ && python3 -c "import asyncio, rattler; \
+packages = asyncio.run(rattler.solve(['conda-forge'], ['nodejs=22'], virtual_packages=rattler.VirtualPackage.detect())); \
+asyncio.run(rattler.install(packages, '/opt/agent', show_progress=False))" \
+ && rm -rf /opt/agent/include /root/.cache
+ARG REQUIREMENT
+ARG BINARY
+RUN PATH=/opt/agent/bin:$PATH npm install --global --prefix /opt/agent "$REQUIREMENT" \
+ && if [ "$(head -c 2 "/opt/agent/$BINARY")" = '#!' ]; then \
+      sed -i --follow-symlinks '1s|^#!.*node|#!/opt/agent/bin/node|' "/opt/agent/$BINARY"; \
+    fi

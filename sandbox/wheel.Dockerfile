@@ -1,5 +1,0 @@
-# Holds Claude Code or Codex, from its makers' wheel for this image's platform, for agent.Dockerfile.
-ARG BASE
-FROM $BASE
-ARG WHEEL
-RUN python3 -m pip install --no-deps --no-cache-dir --only-binary :all: --target /opt/agent "$WHEEL"
