@@ -44,6 +44,12 @@ async def forget_mock_calls(workspace: "Workspace") -> None:
     await workspace.sandbox.write_file(f"{workspace.home}/{_CALLS}", "")
 
 
+async def mark_mock_calls(workspace: "Workspace", call_id: str) -> None:
+    """Notes, in the log of mocked calls, that the agent's tool call with this id has ended."""
+    script = 'printf "%s\\0" "" "$1" "" "" >>"$2"'
+    await workspace.sandbox.exec(["sh", "-c", script, "sh", call_id, f"{workspace.home}/{_CALLS}"])
+
+
 async def with_mock_calls(told: Sequence[Step], workspace: "Workspace") -> list[Step]:
     """Puts each recorded call after the shell command that most likely made it."""
     recorded = b""
@@ -53,6 +59,7 @@ async def with_mock_calls(told: Sequence[Step], workspace: "Workspace") -> list[
     waiting = [
         ToolCall(tool=name, input=arguments, output=output, failed=code != "0")
         for name, arguments, output, code in zip(fields, fields, fields, fields, strict=False)
+        if name
     ]
     merged: list[Step] = []
     for step in told:

@@ -1,22 +1,151 @@
-"""Reads a conversation in the same terms whichever agent had it."""
+"""Turns a conversation into steps, in the same terms whichever agent had it."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Literal
 
 from inspect_ai.model import ChatMessage, ChatMessageTool
-from inspect_ai.tool import ToolCall as ModelToolCall
+from inspect_ai.tool import ToolCall
 
 from skill_eval_inspect.agents.code_mode import calls_in, printed_by
 from skill_eval_inspect.checks.tools import canonical_tool
 from skill_eval_inspect.config.settings import Artifact
-from skill_eval_inspect.grading.story import Step
-from skill_eval_inspect.records.steps import ToolCall
+from skill_eval_inspect.grading.passages import PassageFinder
+from skill_eval_inspect.grading.story import Step as OldStep
+from skill_eval_inspect.records.steps import Step
+from skill_eval_inspect.records.steps import ToolCall as OldCall
+from skill_eval_inspect.skill.skill import Skill
+
+_OUR_SERVER = "mcp__eval__"
+"""The prefix under which an agent CLI is offered the tools that run on the host."""
+
+
+def steps_of(messages: Sequence[ChatMessage], mocked_tools: Collection[str] = ()) -> list[Step]:
+    """The case's history, if it has one, and all that followed the task. Text that was injected is no step."""
+    results = {message.tool_call_id: message for message in messages if isinstance(message, ChatMessageTool)}
+    steps: list[Step] = []
+    turn, awaits_user = 1, False
+    for message in messages:
+        marks = message.metadata or {}
+        subagent, is_history = marks.get("subagent"), bool(marks.get("history"))
+        found: list[Step] = []
+        if message.role == "assistant":
+            if message.text.strip():
+                found.append(Step(kind="agent", text=storable(message.text)))
+            for call in message.tool_calls or ():
+                found += _calls(call, results.get(call.id), "mock" if call.function in mocked_tools else "call")
+            if not (subagent or is_history):
+                awaits_user = not message.tool_calls
+        elif _is_the_users(message) and (awaits_user or is_history):
+            found.append(Step(kind="user", text=storable(message.text)))
+            turn, awaits_user = turn + (not is_history), False
+        steps += [step.model_copy(update={"turn": 0 if is_history else turn, "subagent": subagent}) for step in found]
+    return steps
+
+
+def opening_of(messages: Sequence[ChatMessage]) -> tuple[str, str]:
+    """The system prompt and the task, as the main agent got them."""
+    own = [message for message in messages if not {"subagent", "history"} & set(message.metadata or {})]
+    opening = own[: next((place for place, message in enumerate(own) if message.role == "assistant"), len(own))]
+    system, task = ("\n\n".join(m.text for m in opening if m.role == role) for role in ("system", "user"))
+    return storable(system), storable(task)
+
+
+def answer_in(steps: Sequence[Step], artifact: Artifact) -> str:
+    """What the agent handed in, or else the main agent's last message."""
+    for step in reversed([step for step in steps if step.turn]):
+        if artifact.mode == "tool" and step.tool == artifact.tool_name:
+            return step.argument("content")
+        if artifact.mode != "tool" and step.kind == "agent" and not step.subagent:
+            return step.text
+    return ""
+
+
+def loaded_skills(messages: Sequence[ChatMessage], skills: Iterable[Skill]) -> list[str]:
+    """The names of the skills whose instructions stand in these messages, in the order in which they came.
+
+    The model's own words never count, and nor do a rejected call or a command that only names SKILL.md.
+    """
+    bodies = {skill.name: _own_lines(skill) for skill in skills}
+    finder = _finder(tuple(bodies.items()))
+    calls = {c.id: c for m in messages if m.role == "assistant" for c in m.tool_calls or ()}
+    loaded: dict[str, None] = {}
+    for message in messages:
+        text, given = "" if message.role == "assistant" else message.text, ""
+        if isinstance(message, ChatMessageTool) and (call := calls.get(message.tool_call_id or "")):
+            made = _calls(call, message, "call")
+            text, given = made[-1].output, "\n".join(step.input for step in made)
+            if (name := skill_asked_for(made[-1])) in bodies:
+                loaded[name] = None
+                continue
+        loaded |= {passage.file.partition("/")[0]: None for passage in finder.find(text, given)}
+    return list(loaded)
+
+
+def skill_asked_for(step: Step) -> str:
+    """The name of the skill that a successful call of the skill tool loaded, and "" for any other step."""
+    if (step.kind, step.tool) != ("call", "skill") or step.failed:
+        return ""
+    return step.argument("skill", "name").lstrip("/").rpartition(":")[2]
+
+
+def storable(text: str) -> str:
+    """A reply that was cut short can end in half of a surrogate pair, which no file can hold."""
+    return text.encode(errors="replace").decode()
+
+
+def _is_the_users(message: ChatMessage) -> bool:
+    marks = message.metadata or {}
+    return message.role == "user" and not (marks.get("injected") or marks.get("subagent"))
+
+
+def _calls(call: ToolCall, result: ChatMessageTool | None, kind: Literal["call", "mock"]) -> list[Step]:
+    """The call itself or, for one of Codex's scripts, the calls that it makes. The last of those has its output."""
+    is_script = kind == "call" and call.function.rpartition("__")[2] == "exec" and "input" in call.arguments
+    nested = calls_in(str(call.arguments["input"])) if is_script else []
+    output = "(no result)" if result is None else result.error.message if result.error else _text_of(result)
+    steps = [
+        Step(
+            kind=kind,
+            tool=_tool_name(tool),
+            input=storable(json.dumps(arguments, ensure_ascii=False)),
+            output="(given with the last call of the same script)",
+            failed=result is None or bool(result.error),
+            call_id=call.id,
+        )
+        for tool, arguments in nested or [(call.function, call.arguments)]
+    ]
+    return [*steps[:-1], steps[-1].model_copy(update={"output": storable(printed_by(output) if nested else output)})]
+
+
+def _tool_name(called: str) -> str:
+    """An MCP tool keeps its server in its name. Any other prefix is a namespace of the agent's own."""
+    is_mcp = called.startswith("mcp__") and not called.startswith(_OUR_SERVER)
+    return called if is_mcp else canonical_tool(called.rpartition("__")[2])
+
+
+def _text_of(result: ChatMessageTool) -> str:
+    if isinstance(result.content, str):
+        return result.content
+    return "\n".join(part.text if part.type == "text" else f"({part.type})" for part in result.content)
+
+
+def _own_lines(skill: Skill) -> str:
+    """The skill's instructions, unless they only repeat its description, which the model sees without loading it."""
+    return "" if skill.body.strip() in skill.description else skill.body
+
+
+@lru_cache(maxsize=64)
+def _finder(bodies: tuple[tuple[str, str], ...]) -> PassageFinder:
+    return PassageFinder({f"{name}/SKILL.md": [body] for name, body in bodies}, shortest_file=1)
+
 
 _READS = re.compile(r"\b(cat|head|tail|less|more|sed|awk|nl|bat|grep|rg|open|read\w*)\b", re.IGNORECASE)
 
 
-def steps(messages: Sequence[ChatMessage]) -> Iterator[Step]:
+def steps(messages: Sequence[ChatMessage]) -> Iterator[OldStep]:
     """All that followed the task. A user's message counts only as a reply: agents also put loaded skills in one."""
     results = {message.tool_call_id: message for message in messages if isinstance(message, ChatMessageTool)}
     awaiting_user = False
@@ -32,11 +161,11 @@ def steps(messages: Sequence[ChatMessage]) -> Iterator[Step]:
             awaiting_user = False
 
 
-def tool_calls(call: ModelToolCall, result: ChatMessageTool | None = None) -> list[ToolCall]:
+def tool_calls(call: ToolCall, result: ChatMessageTool | None = None) -> list[OldCall]:
     """The call itself, or those that its script makes."""
     nested = calls_in(str(call.arguments.get("input", ""))) if call.function.rpartition("__")[2] == "exec" else []
     calls = [
-        ToolCall(
+        OldCall(
             tool=canonical_tool(tool.rpartition("__")[2]),
             input=_whole(json.dumps(arguments, ensure_ascii=False)),
             output="(given with another call of the same script)",
@@ -51,17 +180,17 @@ def tool_calls(call: ModelToolCall, result: ChatMessageTool | None = None) -> li
     return calls
 
 
-def answer(told: Sequence[Step], artifact: Artifact) -> str:
+def answer(told: Sequence[OldStep], artifact: Artifact) -> str:
     """What the agent handed in, or else said last."""
     for step in reversed(told):
-        if artifact.mode == "tool" and isinstance(step, ToolCall) and step.tool == artifact.tool_name:
+        if artifact.mode == "tool" and isinstance(step, OldCall) and step.tool == artifact.tool_name:
             return step.argument("content")
         if artifact.mode != "tool" and isinstance(step, tuple) and step[0] == "agent":
             return step[1]
     return ""
 
 
-def skill_loaded_by(call: ToolCall, names: Iterable[str]) -> str | None:
+def skill_loaded_by(call: OldCall, names: Iterable[str]) -> str | None:
     """The skill that this call loads or whose SKILL.md it reads. The model's words never count."""
     if call.failed:
         return None

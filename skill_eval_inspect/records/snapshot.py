@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, TypeAdapter, model_validator
 
 from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.records.renderings import Rendering
 from skill_eval_inspect.records.steps import Passage, Step
 from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.records.verdicts import Verdict
@@ -52,6 +53,8 @@ class Snapshot(Frozen):
     """All that followed the prompt, in order."""
     answer: str = ""
     """What the main agent handed in, or else its last message."""
+    renderings: dict[str, Rendering] = {}
+    """By path, the pictures of a web page, SVG, PDF or Office file."""
     documents: dict[str, str] = {}
     """By path, the digest of a PDF or Office file's text, with its styles, number formats, charts and values."""
     aborted: str | None = None
@@ -129,6 +132,8 @@ class FinishedRun:
         snapshot = self.snapshot
         found = [snapshot.start, snapshot.system, *snapshot.documents.values()]
         found += [file.digest for file in (*self.before.values(), *snapshot.changes.values()) if file]
+        for rendering in snapshot.renderings.values():
+            found += [rendering.recalculated, *(picture.digest for picture in rendering.pictures)]
         return {digest for digest in found if digest}
 
     def digest(self, path: str) -> str | None:
