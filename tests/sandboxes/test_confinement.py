@@ -134,7 +134,7 @@ def test_links_are_never_followed_out_of_the_sandbox(cli, model, make_skill, tmp
     cli("iterate", skill)
     assert verdicts_of(skill) == [False] * 3
     outputs = latest(skill) / "eval-1/with_skill/run-1/outputs"
-    assert sorted(path.name for path in outputs.iterdir()) == ["new\nline", "response.md"]
+    assert sorted(path.name for path in outputs.iterdir()) == ["\\xff", "new\nline", "response.md"]
 
 
 @pytest.mark.parametrize(

@@ -49,9 +49,8 @@ def test_a_build_takes_consent_once_for_each_content(cli, make_skill):
 
 def test_listed_packages_are_there_in_both_arms(cli, make_skill):
     config = '[skill_eval.sandbox]\npackages = { apt = ["tree"], pip = ["six"], npm = ["is-number"] }\n'
-    skill = make_skill(
-        case(command("tree --version && python -c 'import six' && node -e 'require(\"is-number\")'")), config=config
-    )
+    node = "node -e 'require(\"is-number\")' && node --input-type=module -e 'import \"is-number\"'"
+    skill = make_skill(case(command(f"tree --version && python -c 'import six' && {node}")), config=config)
     cli("run", skill, "--allow-build")
     assert [verdicts_of(skill, run) for run in (0, 1)] == [[True], [True]]
 

@@ -65,6 +65,11 @@ def machine() -> dict[str, Any]:
     return _info(client())
 
 
+def default_cpus() -> float | None:
+    """The CPU limit of a container whose config names none. None if the engine cannot set one, as when rootless."""
+    return min(2, machine()["NCPU"]) if machine().get("CpuCfsQuota") and machine().get("CpuCfsPeriod") else None
+
+
 @cache
 def _info(api: docker.APIClient) -> dict[str, Any]:
     return dict(api.info())

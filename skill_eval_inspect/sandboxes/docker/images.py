@@ -5,8 +5,9 @@ import os
 import re
 import shlex
 import tempfile
+import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -20,8 +21,10 @@ from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.sandboxes.archive import Entry, tar_pieces
 from skill_eval_inspect.sandboxes.docker import engine
 from skill_eval_inspect.sandboxes.layout import SKILLS
+from skill_eval_inspect.text.shortening import shorten
 
 _ASKS = "The skill's sandbox config asks to run this as root, with the network, to build its image:"
+_PROGRESS_SECONDS = 10
 _DOCKERFILE = ".skill-eval.Dockerfile"
 
 
@@ -43,6 +46,11 @@ class Layer:
         cls, name: str, base: str, context: Sequence[Entry] = (), consent: str | None = None, **arguments: str
     ) -> "Layer":
         return cls(name, _dockerfile(f"{name}.Dockerfile"), context, {"BASE": base, **arguments}, consent)
+
+    @classmethod
+    def standalone(cls, name: str) -> "Layer":
+        """One of our images that is not built on another of ours."""
+        return cls(name, _dockerfile(f"{name}.Dockerfile"))
 
     @property
     def offline(self) -> bool:
@@ -113,7 +121,7 @@ class Images:
                     rm=True,
                     decode=True,
                 )
-                tail = "".join(deque((event.get("stream") or event.get("error", "") for event in events), 20))
+                tail = self._follow(events)
             except engine.FAILURES as error:
                 tail = str(error)
         if image := find(tag):
@@ -122,9 +130,17 @@ class Images:
         hint = "\nIf builds have no route out on this machine, set SKILL_EVAL_BUILD_NETWORK=host." if offline else ""
         raise BuildError(f"Building {tag} failed:\n{tail}{hint}")
 
-    def with_agent(self, base: str, wheel: str, binary: str) -> str:
-        tools = self.build(Layer.of_ours("wheel", self.build(default_layer()), WHEEL=wheel))
-        return self.build(Layer.of_ours("agent", base, TOOLS=tools, BINARY=binary))
+    def _follow(self, events: Iterable[dict[str, str]]) -> str:
+        """Says now and then what a build is doing, and returns the end of its output."""
+        tail: deque[str] = deque(maxlen=20)
+        started = said = time.monotonic()
+        for event in events:
+            tail.append(event.get("stream") or event.get("error", ""))
+            if tail[-1].strip() and time.monotonic() - said > _PROGRESS_SECONDS:
+                said = time.monotonic()
+                line = "".join(filter(str.isprintable, tail[-1].strip().splitlines()[-1]))
+                self.say(f"Still building, after {said - started:.0f} s: {shorten(line, 70)}")
+        return "".join(tail)
 
     def _adopt(self, image: str) -> str:
         busybox = Layer.of_ours("busybox", "debian:bookworm-slim")
