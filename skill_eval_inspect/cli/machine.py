@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from skill_eval_inspect.cli.flags import MODEL, JsonFlag, flag
+from skill_eval_inspect.cli.flags import MODEL, RUN, JsonFlag, flag
 
 
 def doctor(
@@ -14,25 +14,32 @@ def doctor(
     *,
     provider: Annotated[str | None, flag(MODEL, "The provider to check; else the one whose key is set.")] = None,
     model: Annotated[str | None, flag(MODEL, "The model to check.")] = None,
-    agent: Annotated[Literal["builtin", "claude-code", "codex"], flag(MODEL, "The agent to check.")] = "builtin",
+    grader_model: Annotated[str | None, flag(MODEL, "The grader's model to check; the agent's by default.")] = None,
+    agent: Annotated[
+        Literal["builtin", "claude-code", "codex", "gemini-cli", "opencode"],
+        flag(MODEL, "With --live, also install this agent in the container."),
+    ] = "builtin",
+    image: Annotated[str | None, flag(RUN, "The image to check, in place of the default one.")] = None,
+    live: Annotated[bool, flag(RUN, "Also run one container, and make one tiny paid call for each role.")] = False,
     json: JsonFlag = False,
 ) -> int:
-    """Check Docker, the sandbox image and your credentials. Calls no model.
+    """Check Docker, the sandbox image and your credentials. Calls no model without --live.
 
     Exits 2 if something that a run needs is missing.
 
-    Example: skill-eval doctor --provider bedrock
+    Example: skill-eval doctor --provider bedrock --live
     """
     from json import dumps
 
     from skill_eval_inspect.commands.doctor import diagnose
     from skill_eval_inspect.config.options import Options
     from skill_eval_inspect.config.settings import Models
+    from skill_eval_inspect.reports.progress import Progress
     from skill_eval_inspect.suite.loading import load_config
 
-    found = diagnose(
-        Options(provider=provider, model=model, agent=agent), load_config(skill).models if skill else Models()
-    )
+    options = Options(provider=provider, model=model, grader_model=grader_model, agent=agent, image=image)
+    with Progress() as progress:
+        found = diagnose(options, load_config(skill).models if skill else Models(), progress, live=live)
     if json:
         print(dumps([diagnosis._asdict() for diagnosis in found], indent=2))
     else:

@@ -5,8 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.config.settings import Models
+from skill_eval_inspect.errors import PrerequisiteError
 from skill_eval_inspect.models.environment import command_environment
 from skill_eval_inspect.models.prices import Tokens, listed_cost
+from skill_eval_inspect.models.providers import bedrock_region, check_access, choose_models, endpoint_of
 from tests.support.scripted import bash, steps
 from tests.support.skills import NO_TOOLS, case, command, contains, wait_until, write
 
@@ -102,3 +106,50 @@ def test_a_command_leaves_no_connection_open(cli, model, make_skill):
     cli("iterate", make_skill(case(contains("done")), config=NO_TOOLS), "--epochs", "10")
     wait_until(lambda: sockets() <= before)
     assert model.calls == 10
+
+
+@pytest.mark.parametrize(
+    ("options", "chosen"),
+    [
+        ({"model": "gpt-4.1"}, ("openai/gpt-4.1",) * 2),
+        ({"model": "o3", "grader_model": "claude-x"}, ("openai/o3", "anthropic/claude-x")),
+        ({"model": "us.amazon.nova-2", "grader_model": "other"}, ("bedrock/us.amazon.nova-2", "bedrock/other")),
+        ({"provider": "bedrock", "model": "a", "grader_model": "gpt-4.1"}, ("bedrock/a", "openai/gpt-4.1")),
+        ({"model": "openai-api/own/a", "grader_model": "gpt-4.1"}, ("openai-api/own/a", "openai-api/own/gpt-4.1")),
+        ({"model": "openai-api/own/a", "grader_model": "claude-x"}, ("openai-api/own/a", "anthropic/claude-x")),
+    ],
+)
+def test_a_bare_id_finds_its_own_provider(model, options, chosen):
+    """Only Anthropic's key is set."""
+    assert choose_models(Options(**options), Models()) == chosen
+
+
+def test_bedrock_falls_back_to_the_region_of_the_aws_profile(model, monkeypatch, tmp_path):
+    monkeypatch.setenv(
+        "AWS_CONFIG_FILE", str(write(tmp_path, {"aws": "[profile mine]\nregion = eu-north-1\n"}) / "aws")
+    )
+    monkeypatch.setenv("AWS_PROFILE", "mine")
+    assert bedrock_region() == "eu-north-1"
+
+
+def test_an_aws_login_that_is_gone_is_found_before_any_call(model, monkeypatch, tmp_path):
+    profile = "[default]\nsso_start_url = https://login.invalid\nsso_region = eu-west-1\n"
+    write(tmp_path, {"aws": profile + "sso_account_id = 1\nsso_role_name = role\n"})
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "aws"))
+    with pytest.raises(PrerequisiteError, match="aws sso login"):
+        check_access("bedrock/any")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "latin-1"])
+def test_a_dotenv_that_is_not_utf8_gets_a_message(cli, make_skill, tmp_path, encoding):
+    write(tmp_path, {".env": "# clé\r\nANTHROPIC_API_KEY=key\r\n".encode(encoding)})
+    assert "Save it as UTF-8" in " ".join(cli("iterate", make_skill(case()), "--dry-run", code=2).err.split())
+
+
+def test_each_endpoint_has_a_fingerprint_that_hides_its_address(monkeypatch):
+    def at(address):
+        monkeypatch.setenv("MY_OWN_BASE_URL", address)
+        return endpoint_of("openai-api/my-own/model")
+
+    assert at("http://me:secret@one/v1") == at("http://me:secret@one/v1/") != at("http://two/v1")
+    assert "secret" not in at("http://me:secret@one/v1")
