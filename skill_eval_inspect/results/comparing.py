@@ -38,7 +38,7 @@ def compare_cells(number: int, benchmarks: Sequence[Benchmark]) -> Comparison:
         conclusions=(
             *_where_it_helps(cells, "change" if metadata.baseline == OLD_SKILL else "skill"),
             *_what_to_choose(cells, by_label, best, level),
-            *_small_with_against_large_without(cells, by_label),
+            *_with_against_without(cells, by_label),
         ),
         differing_cases=_differing_cases(benchmarks),
         spent=by_role(Payment(role=role, usage=used) for one in benchmarks for role, used in one.spent.items()),
@@ -138,19 +138,19 @@ def _what_to_choose(
         yield "With so few runs, no cell could be measurably worse than another. Raise --epochs, or add cases."
 
 
-def _small_with_against_large_without(cells: Sequence[Cell], benchmarks: dict[str, Benchmark]) -> Iterator[str]:
-    """Sets the cheapest cell with the skill against the most expensive one without it, if their models differ."""
-    priced = [cell for cell in cells if cell.cost_usd is not None]
-    if not priced:
-        return
-    priced.sort(key=lambda cell: cell.cost_usd or 0)
-    small, large = priced[0], priced[-1]
-    if small.model == large.model or benchmarks[large.label].baseline != WITHOUT_SKILL:
+def _with_against_without(cells: Sequence[Cell], benchmarks: dict[str, Benchmark]) -> Iterator[str]:
+    """Whether the cell that is advised, with the skill, matches the most expensive model without it."""
+    small, large = _cheapest(cells), max(cells, key=lambda cell: cell.cost_usd or 0)
+    if small is None or small.model == large.model or benchmarks[large.label].baseline != WITHOUT_SKILL:
         return
     if gap := _gap(benchmarks[small.label], benchmarks[large.label], WITHOUT_SKILL):
-        how = {"helps": "beats", "hurts": "falls short of", "inconclusive": "cannot be told apart from"}[gap.verdict]
-        figures = f"{gap.mean:+z.2f}, {naming.p_value(gap.p_value)}"
-        yield f"With the skill, {small.label} {how} {large.label} without it ({figures})."
+        # The two were picked after the fact, so the test allows for every pair that could have been.
+        p = min(gap.p_value * math.comb(len(cells), 2), 1)
+        outcomes = {"helps": "beats", "hurts": "falls short of", "inconclusive": "cannot be told apart from"}
+        yield (
+            f"With the skill, {small.label} {outcomes[statistics.verdict(gap.mean, p)]} {large.label} without it "
+            f"({gap.mean:+z.2f}, {naming.p_value(p)})."
+        )
 
 
 def _differing_cases(benchmarks: Sequence[Benchmark]) -> tuple[DifferingCase, ...]:

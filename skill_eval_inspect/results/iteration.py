@@ -132,7 +132,8 @@ class Iteration:
 
     def add_call(self, role: str, usage: Usage) -> None:
         """Adds one model call to the bill. Runs that were stored with no such bill are carried into it first."""
-        if not self._spending.exists():
+        # A workspace can come with a cloned skill, so a link in the file's place is replaced and not written through.
+        if self._spending.is_symlink() or not self._spending.exists():
             spending.write_payments(self._spending, spending.payments_in(self.read()[1]))
         spending.append_payment(self._spending, spending.Payment(role=role, usage=usage))
 

@@ -1,6 +1,5 @@
 """An iteration's `spending.jsonl`: one line for each model call, written as soon as the call is paid for."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -31,8 +30,7 @@ def write_payments(path: Path, payments: Iterable[Payment]) -> None:
 
 
 def append_payment(path: Path, payment: Payment) -> None:
-    # A workspace can come with a cloned skill, so a link in the file's place is never followed.
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW), "ab") as file:
+    with path.open("ab") as file:
         file.write(_line(payment))
 
 

@@ -2,12 +2,13 @@ import json
 from itertools import product
 from statistics import fmean
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import permutation_test
 
-from benchmarks.verdicts import simulate
+from benchmarks.verdicts import coverage, p_values, suites
 from skill_eval_inspect.results.statistics import Pair, can_conclude, interval, p_value, size_needed
 from tests.support.skills import write
 
@@ -61,13 +62,24 @@ def test_the_lift_is_the_mean_of_the_table_and_takes_only_cases_graded_in_both_a
 
 
 def test_identical_arms_are_called_different_at_most_one_time_in_twenty():
-    rates = [simulate(cases, epochs, 0, 150, draws=400)[0] for cases, epochs in product((2, 5, 20), (1, 3, 5))]
-    assert fmean(rates) <= 0.05
-    assert max(rates) <= 0.05 + 3 * (0.05 * 0.95 / 150) ** 0.5
+    for cases, epochs in product((2, 5, 20), (1, 3, 5)):
+        assert np.mean(p_values(suites(2000, cases, epochs, 0), 1000) <= 0.05) <= 0.05 + 2 * (0.05 * 0.95 / 2000) ** 0.5
 
 
 def test_a_real_gain_is_found():
-    assert simulate(10, 3, 1, 100, draws=400)[0] > 0.8
+    assert np.mean(p_values(suites(200, 10, 3, 0.2), 1000) <= 0.05) > 0.8
+
+
+def test_the_simulation_gives_the_products_p_values_and_intervals():
+    scores = suites(30, 5, 3, 0.1)
+    trials = [[Pair(*map(list, arms)) for arms in zip(*scores[:, n], strict=True)] for n in range(30)]
+    assert p_values(scores, 20_000) == pytest.approx([p_value(pairs) for pairs in trials], abs=0.02)
+    assert coverage(scores, 0.2) == pytest.approx(fmean(low <= 0.2 <= high for low, high in map(interval, trials)))
+
+
+def test_rounding_of_stored_scores_does_not_break_a_tie():
+    thirds = [Pair([1, 2 / 3, 1 / 3], [0, 1 / 3, 2 / 3]), Pair([2 / 3, 2 / 3, 1], [1 / 3, 1, 0])]
+    assert p_value([Pair(*([round(x, 4) for x in arm] for arm in pair)) for pair in thirds]) == p_value(thirds)
 
 
 def test_repeats_of_one_case_are_not_independent_cases():
