@@ -1,6 +1,6 @@
 """Findings about runs that have no score."""
 
-from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.benchmark import Benchmark, Run
 from skill_eval_inspect.results.findings.phrases import Found, about, grouped
 from skill_eval_inspect.results.naming import command
 from skill_eval_inspect.text.counting import counted
@@ -35,7 +35,10 @@ def errored_runs(benchmark: Benchmark) -> Found:
 
 
 def ungraded_runs(benchmark: Benchmark) -> Found:
-    for reason, runs in grouped(benchmark.runs, lambda run: (e.evidence for e in run.expectations if e.passed is None)):
+    def reasons(run: Run) -> list[str]:
+        return [verdict.evidence or "No reason was given." for verdict in run.expectations if verdict.passed is None]
+
+    for reason, runs in grouped(benchmark.runs, reasons):
         yield about(runs, f"could not be graded, and `{command(benchmark.metadata, 'grade')}` tries again. {reason}")
 
 
