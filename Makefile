@@ -29,7 +29,7 @@ $(VENV)/.demo: pyproject.toml constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[dev,agents,k8s]'
+	$(PIP) --editable '.[dev,k8s]'
 	touch $@
 
 $(VENV)-bench/.plain: pyproject.toml constraints.txt

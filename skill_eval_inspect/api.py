@@ -1,6 +1,6 @@
 """The public API, which the package itself re-exports."""
 
-from skill_eval_inspect.commands.verbs import calibrate, dry_run, grade, run_suite
+from skill_eval_inspect.commands.verbs import calibrate, dry_run, grade, run_suite, trigger, tune
 from skill_eval_inspect.config.options import Options
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import SkillEvalError
@@ -10,7 +10,6 @@ from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.suite.cases import Suite
 from skill_eval_inspect.suite.loading import load_config, load_suite
-from skill_eval_inspect.triggering.verbs import trigger, tune
 
 __all__ = [
     "Benchmark",

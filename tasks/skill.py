@@ -6,7 +6,7 @@ skill-eval report logs
 
 from inspect_ai import Task, task
 
-from skill_eval_inspect.running.plain import plain_task
+from skill_eval_inspect.commands.plain_inspect import plain_task
 
 
 @task

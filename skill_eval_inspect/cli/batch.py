@@ -1,12 +1,12 @@
-"""Runs one command over each skill that it was given, under one budget, and ends with one exit code."""
+"""Runs one command on all the skills that it was given, at once and under one budget, and gives one exit code."""
 
 import json
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol
 
 from pydantic import ValidationError
 
@@ -14,108 +14,113 @@ from skill_eval_inspect.cli.display import show, show_batch
 from skill_eval_inspect.cli.flags import ModelFlags
 from skill_eval_inspect.config.options import Options
 from skill_eval_inspect.config.settings import Config
+from skill_eval_inspect.engine.jobs import Job
+from skill_eval_inspect.engine.runner import Runner
 from skill_eval_inspect.errors import InputError, NewSkillError, NotInvocableError, SkillEvalError
 from skill_eval_inspect.models.ledger import Ledger
+from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.reports.progress import Progress
 from skill_eval_inspect.selection.changes import changed_since
 from skill_eval_inspect.selection.discovery import skill_folders, workspace_of
-from skill_eval_inspect.suite.loading import load_config, load_subject, load_suite, load_triggers
-
-R = TypeVar("R")
+from skill_eval_inspect.suite.loading import load_config, load_subject
 
 
-class Result(Protocol):
+class CommandResult(Protocol):
     @property
     def exit_code(self) -> int: ...
 
     def model_dump(self, *, mode: str) -> dict[str, Any]: ...
 
 
-@dataclass(frozen=True)
-class Job:
-    config: Config
-    options: Options
-    observer: Progress
-    ledger: Ledger
+MakeJob = Callable[[Config, Options, Observer, Ledger], Job[CommandResult]]
 
-    def call(self, verb: Callable[..., R]) -> R:
-        return verb(self.config, self.options, observer=self.observer, ledger=self.ledger)
+
+def without_runs(work: Callable[[Config, Options], CommandResult]) -> MakeJob:
+    """A command that calls no model, such as a dry run, as a job."""
+
+    def job(config: Config, options: Options, observer: Observer, ledger: Ledger) -> Job[CommandResult]:
+        yield from ()
+        return work(config, options)
+
+    return job
 
 
 def for_each(
     skills: Sequence[Path],
     flags: ModelFlags,
-    work: Callable[[Job], Result],
+    make_job: MakeJob,
     *,
-    needs: str | None = "suite",
+    needs: Literal["suite", "triggers"] | None = "suite",
     **defaults: Any,
 ) -> int:
-    """Among several skills, one whose config lacks what the command `needs` is skipped. Flags win over `defaults`."""
+    """Among several skills, a bad one stops only itself, and one that lacks what the command `needs` is skipped.
+
+    The flags win over `defaults`.
+    """
     options, folders = _options(flags, defaults), skill_folders(skills)
     alone = folders == list(skills or [Path()]) and len(folders) == 1
-    configs = _configs(folders, flags)
-    for config in configs if needs and not alone else ():
-        # Bad input in any of them stops the command before money is spent on the others.
-        if getattr(config, needs or ""):
-            (load_suite if needs == "suite" else load_triggers)(config)
-    ledger, rows = Ledger(options.max_cost), dict[str, Result | str]()
-    for config in configs:
-        name = load_subject(config).name
-        name = str(config.folder) if name in rows else name
-        if not alone and needs and getattr(config, needs) is None:
-            rows[name] = f"skipped: no {needs}"
-            continue
-        try:
-            if rows:
-                # A spent budget or a rejected key would only leave the rest an iteration full of errors.
-                ledger.check()
-            # Whatever a library prints must not get into the document.
-            with redirect_stdout(sys.stderr), Progress() as observer:
-                rows[name] = result = work(Job(config, options, observer, ledger))
-        except NotInvocableError as error:
-            rows[name] = f"skipped: {error}"
-            continue
-        except SkillEvalError as error:
-            if alone:
-                raise
-            is_new = isinstance(error, NewSkillError) and not _has_minimum(config, options)
-            rows[name] = "skipped: new, so it has nothing to regress from" if is_new else f"error: {error}"
-            continue
-        if not flags.json:
-            show(result, config)
+    configs, failed = _configs(folders, flags, alone=alone)
+    ready = {name: config for name, config in configs.items() if alone or not needs or getattr(config, needs)}
+    rows: dict[str, CommandResult | str] = dict.fromkeys(configs, f"skipped: no {needs}")
+    # Whatever a library prints must not get into the document.
+    with redirect_stdout(sys.stderr), Progress() as observer:
+        runner = Runner(options, observer)
+        outcomes = runner.run_all([make_job(config, options, observer, runner.ledger) for config in ready.values()])
+    for (name, config), outcome in zip(ready.items(), outcomes, strict=True):
+        if not isinstance(outcome, SkillEvalError):
+            rows[name] = outcome
+            if not flags.json:
+                show(outcome, config)
+        elif isinstance(outcome, NotInvocableError):
+            rows[name] = f"skipped: {outcome}"
+        elif alone:
+            raise outcome
+        elif isinstance(outcome, NewSkillError) and not _has_minimum(options.gates_of_run(config.gates)):
+            rows[name] = "skipped: new, so it has nothing to regress from"
+        else:
+            failed[name] = outcome
+    rows |= {name: f"error: {error}" for name, error in failed.items()}
     results = [row for row in rows.values() if not isinstance(row, str)]
     if flags.json:
         documents = [result.model_dump(mode="json") for result in results]
         print(json.dumps(documents[0] if alone and documents else documents, indent=2))
     if not len(rows) == len(results) == 1:
         show_batch(rows, sys.stderr if flags.json else sys.stdout)
-    failed = any(isinstance(row, str) and row.startswith("error") for row in rows.values())
-    return (3 if results else 2) if failed else max((result.exit_code for result in results), default=0)
+    if failed:
+        return 3 if results else 2
+    return max((result.exit_code for result in results), default=0)
 
 
-def _has_minimum(config: Config, options: Options) -> bool:
-    """Whether skipping the skill would let it past a gate. The config's gates are not for `iterate`."""
-    gates = options.gates_over(config.gates if options.tier == "large" else Gates())
+def _has_minimum(gates: Gates) -> bool:
+    """Whether skipping a skill would let it past a gate."""
     return gates.min_pass_rate is not None or gates.min_lift is not None
 
 
-def _configs(folders: Sequence[Path], flags: ModelFlags) -> list[Config]:
+def _configs(
+    folders: Sequence[Path], flags: ModelFlags, *, alone: bool
+) -> tuple[dict[str, Config], dict[str, SkillEvalError]]:
+    """The config of each skill that can be read, and the error of each that cannot, by name."""
     triggers = getattr(flags, "triggers", None)
     if len(folders) > 1 and (flags.suite or triggers):
         raise InputError("--suite and --triggers name one skill's file, so they cannot go with several skills.")
-    configs = [
-        load_config(
-            folder,
-            suite=flags.suite,
-            triggers=triggers,
-            workspace=workspace_of(folder, folders, flags.workspace),
-        )
-        for folder in folders
-    ]
-    for config in configs:
-        load_subject(config)
-    return changed_since(flags.changed, configs) if flags.changed else configs
+    configs: dict[str, Config] = {}
+    failed: dict[str, SkillEvalError] = {}
+    for folder in folders:
+        workspace = workspace_of(folder, folders, flags.workspace)
+        try:
+            config = load_config(folder, suite=flags.suite, triggers=triggers, workspace=workspace)
+            name = load_subject(config).name
+        except InputError as error:
+            if alone:
+                raise
+            failed[str(folder)] = error
+        else:
+            configs[str(folder) if name in configs else name] = config
+    if flags.changed:
+        changed = changed_since(flags.changed, list(configs.values()))
+        configs = {name: config for name, config in configs.items() if config in changed}
+    return configs, failed
 
 
 def _options(flags: ModelFlags, defaults: dict[str, Any]) -> Options:

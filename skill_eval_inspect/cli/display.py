@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from skill_eval_inspect.config.settings import Config
+from skill_eval_inspect.plan.estimate import Estimate
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
 from skill_eval_inspect.reports import trigger_terminal, wording
@@ -15,7 +16,6 @@ from skill_eval_inspect.reports.terminal import listed, show_benchmark, show_par
 from skill_eval_inspect.results.archive import visible_folder
 from skill_eval_inspect.results.calibration import Calibration
 from skill_eval_inspect.results.workspace import ResultsFolder
-from skill_eval_inspect.running.estimate import Estimate
 from skill_eval_inspect.text.counting import counted, listing
 from skill_eval_inspect.text.quoting import located
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from skill_eval_inspect.cli.flags import GATES, RUN, EvalFlags, GradingFlags, Skills, flag
-
-if TYPE_CHECKING:
-    from skill_eval_inspect.cli.batch import Job, Result
 
 _EVAL_DEFAULTS = EvalFlags()
 _GRADING_DEFAULTS = GradingFlags()
@@ -58,21 +55,13 @@ def grade(
     Example: skill-eval grade skills/create-pr --iter 3
     """
     from skill_eval_inspect.cli.batch import for_each
-    from skill_eval_inspect.commands import verbs
+    from skill_eval_inspect.commands.grade import calibrate_grader, grade_again
 
-    return for_each(skills, flags, lambda job: job.call(verbs.calibrate) if calibrate else job.call(verbs.grade))
+    return for_each(skills, flags, calibrate_grader if calibrate else grade_again)
 
 
 def _evaluate(skills: Sequence[Path], flags: EvalFlags, **defaults: Any) -> int:
-    from skill_eval_inspect.cli.batch import for_each
-    from skill_eval_inspect.commands import verbs
-    from skill_eval_inspect.commands.publish import append_step_summary
+    from skill_eval_inspect.cli.batch import for_each, without_runs
+    from skill_eval_inspect.commands.evaluate import evaluate_for_ci, plan_evaluation
 
-    def work(job: "Job") -> "Result":
-        if flags.dry_run:
-            return verbs.dry_run(job.config, job.options)
-        benchmark = job.call(verbs.run_suite)
-        append_step_summary(benchmark, job.observer.warn)
-        return benchmark
-
-    return for_each(skills, flags, work, **defaults)
+    return for_each(skills, flags, without_runs(plan_evaluation) if flags.dry_run else evaluate_for_ci, **defaults)

@@ -6,7 +6,11 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-_INPUT, MODEL, _SANDBOX, GATES, RUN = (
+# Importing these from `config` would make `--help` wait for pydantic.
+AgentChoice = Literal["auto", "builtin", "claude-code", "codex", "gemini-cli", "opencode"]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+
+INPUT, MODEL, _SANDBOX, GATES, RUN = (
     Group(title, sort_key=place) for place, title in enumerate(("Input", "Model", "Sandbox", "Gates", "Run"))
 )
 
@@ -17,9 +21,9 @@ def flag(group: Group, help: str, *names: str) -> Parameter:
 
 Skills = Annotated[
     Path,
-    Parameter(name="SKILL", group=_INPUT, help="Skills, a plugin, or a folder of skills; else the current folder."),
+    Parameter(name="SKILL", group=INPUT, help="Skills, a plugin, or a folder of skills; else the current folder."),
 ]
-WorkspaceFlag = Annotated[Path | None, flag(_INPUT, "Where results are, in place of evals/workspace.", "--workspace")]
+WorkspaceFlag = Annotated[Path | None, flag(INPUT, "Where results are, in place of evals/workspace.", "--workspace")]
 IterationFlag = Annotated[
     int | None, flag(RUN, "The iteration's number, in place of the newest or the next.", "--iter")
 ]
@@ -29,54 +33,68 @@ JsonFlag = Annotated[bool, flag(RUN, "Print the result document, and nothing els
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class ModelFlags:
-    suite: Annotated[Path | None, flag(_INPUT, "The suite's file or folder, if not the one under evals/.")] = None
+    suite: Annotated[Path | None, flag(INPUT, "The suite's file or folder, if not the one under evals/.")] = None
     workspace: WorkspaceFlag = None
-    changed: Annotated[str | None, flag(_INPUT, "Only the skills that differ from this git ref.")] = None
+    changed: Annotated[str | None, flag(INPUT, "Only the skills that differ from this git ref.")] = None
     provider: Annotated[str | None, flag(MODEL, "anthropic, openai, bedrock or local; else whose key is set.")] = None
     model: Annotated[str | None, flag(MODEL, "A model id or Inspect model string; else EVAL_MODEL or config.")] = None
     concurrency: Annotated[int, flag(RUN, "The most runs at once; 64 by default.", "--concurrency", "-j")] = 64
     max_cost: Annotated[float | None, flag(RUN, "Stop once this many dollars are spent, on all calls together.")] = None
+    iteration: IterationFlag = None
     json: JsonFlag = False
-    debug: Annotated[bool, flag(RUN, "Show Inspect's log, and tracebacks.", "--debug", "-d")] = False
+    debug: Annotated[bool, flag(RUN, "Show our log and Inspect's, and tracebacks.", "--debug", "-d")] = False
 
 
 @dataclass(frozen=True, kw_only=True)
-class AgentFlags(ModelFlags):
-    triggers: Annotated[Path | None, flag(_INPUT, "The trigger queries, if not those under evals/.")] = None
-    agent: Annotated[Literal["builtin", "claude-code", "codex"] | None, flag(MODEL, "Who does the work.")] = None
+class SandboxFlags(ModelFlags):
     sandbox: Annotated[
         str | None, flag(_SANDBOX, "folder, local, or an Inspect provider such as docker:compose.yaml or k8s.")
     ] = None
     image: Annotated[str | None, flag(_SANDBOX, "Any Linux image that has a shell.")] = None
     allow_network: Annotated[bool, flag(_SANDBOX, "Give the containers a network.")] = False
+    allow_hosts: Annotated[
+        tuple[str, ...], flag(_SANDBOX, "Let the containers reach HOST[:PORT] by proxy. Repeatable.", "--allow-host")
+    ] = ()
     allow_build: Annotated[bool, flag(_SANDBOX, "Build its Dockerfile, packages or skill_setup unasked.")] = False
-    epochs: Annotated[int | None, flag(RUN, "How many times each case or query is run.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentFlags(SandboxFlags):
+    triggers: Annotated[Path | None, flag(INPUT, "The trigger queries, if not those under evals/.")] = None
+    agent: Annotated[AgentChoice | None, flag(MODEL, "Who does the work.")] = None
+    effort: Annotated[Effort | None, flag(MODEL, "How hard the agent's model reasons.")] = None
+    resume: Annotated[bool, flag(RUN, "Run only what the newest result, or --iter, still lacks.")] = False
     dry_run: Annotated[bool, flag(RUN, "Show what would be run, and its cost, and call no model.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class GradingFlags(ModelFlags):
-    cases: Annotated[tuple[str, ...], flag(_INPUT, "Only this case, by id or name. Repeatable.", "--case")] = ()
+    cases: Annotated[tuple[str, ...], flag(INPUT, "Only this case, by id or name. Repeatable.", "--case")] = ()
+    tags: Annotated[tuple[str, ...], flag(INPUT, "Only the cases with this tag. Repeatable.", "--tag")] = ()
     grader_model: Annotated[str | None, flag(MODEL, "The grader's model; the agent's by default.")] = None
-    votes: Annotated[int, flag(MODEL, "Take the majority of this many gradings.")] = 1
+    votes: Annotated[int | None, flag(MODEL, "Take the majority of this many gradings.")] = None
     min_pass_rate: Annotated[float | None, flag(GATES, "Exit 1 below this pass rate, from 0 to 1.")] = None
     min_lift: Annotated[float | None, flag(GATES, "Exit 1 below this lift, such as 0.1.")] = None
-    iteration: IterationFlag = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class EvalFlags(AgentFlags, GradingFlags):
-    against: Annotated[str | None, flag(_INPUT, "Make the baseline an old version: a git ref or a folder.")] = None
+    against: Annotated[str | None, flag(INPUT, "Make the baseline an old version: a git ref or a folder.")] = None
+    epochs: Annotated[
+        int | Literal["auto"] | None,
+        flag(RUN, "How many times each case is run; auto stops once the verdict is known."),
+    ] = None
+    max_epochs: Annotated[int | None, flag(RUN, "The most epochs of --epochs auto; 8 by default.")] = None
     delivery: Annotated[
         Literal["loaded", "discover", "instructed", "agents-md"] | None, flag(MODEL, "How the skill reaches the agent.")
     ] = None
     tools: Annotated[tuple[str, ...], flag(_SANDBOX, "A tool of Inspect's registry; runs on the host.", "--tool")] = ()
     no_regression: Annotated[bool, flag(GATES, "Exit 1 if worse than --against, else the recorded runs.")] = False
     fresh: Annotated[bool, flag(RUN, "Reuse no baseline run.")] = False
-    resume: Annotated[bool, flag(RUN, "Run only what the newest iteration, or --iter, still lacks.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class TriggerFlags(AgentFlags):
-    neighbors: Annotated[Path | None, flag(_INPUT, "A folder of other skills to list beside this one.")] = None
+    epochs: Annotated[int | None, flag(RUN, "How many times each query is sent; 3 by default.")] = None
+    neighbors: Annotated[Path | None, flag(INPUT, "A folder of other skills to list beside this one.")] = None
     min_trigger_score: Annotated[float | None, flag(GATES, "Exit 1 below this balanced score, from 0 to 1.")] = None

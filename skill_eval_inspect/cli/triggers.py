@@ -18,31 +18,28 @@ def trigger(
 
     Example: skill-eval trigger skills/create-pr --neighbors skills
     """
-    from skill_eval_inspect.cli.batch import for_each
-    from skill_eval_inspect.triggering import verbs
+    from skill_eval_inspect.cli.batch import for_each, without_runs
+    from skill_eval_inspect.commands.trigger import generate_queries, measure_triggering, plan_trigger
 
     if flags.dry_run:
-        return for_each(skills, flags, lambda job: verbs.plan_trigger(job.config, job.options), needs="triggers")
+        return for_each(skills, flags, without_runs(plan_trigger), needs="triggers")
     if generate:
-        return for_each(skills, flags, lambda job: job.call(verbs.generate_queries), needs=None)
-    return for_each(skills, flags, lambda job: job.call(verbs.trigger), needs="triggers")
+        return for_each(skills, flags, generate_queries, needs=None)
+    return for_each(skills, flags, measure_triggering, needs="triggers")
 
 
 def tune(
     *skills: Skills,
     flags: TriggerFlags = _DEFAULTS,
     rounds: Annotated[int, flag(RUN, "The most rounds of new descriptions; 5 by default.")] = 5,
-    apply: Annotated[bool, flag(RUN, "Write a confirmed winner into SKILL.md, changing nothing else.")] = False,
+    apply: Annotated[bool, flag(RUN, "Write the winner into SKILL.md; with --iter N, that of tune-N.")] = False,
 ) -> int:
     """Search for a description that triggers better, and show it as a diff.
 
-    Example: skill-eval tune skills/create-pr --max-cost 5 --apply
+    Example: skill-eval tune skills/create-pr --max-cost 5
     """
-    from skill_eval_inspect.cli.batch import for_each
-    from skill_eval_inspect.triggering import verbs
+    from skill_eval_inspect.cli.batch import for_each, without_runs
+    from skill_eval_inspect.commands.tune import plan_tune, tune_description
 
-    if flags.dry_run:
-        return for_each(
-            skills, flags, lambda job: verbs.plan_tune(job.config, job.options), needs="triggers", rounds=rounds
-        )
-    return for_each(skills, flags, lambda job: job.call(verbs.tune), needs="triggers", rounds=rounds, apply=apply)
+    make_job = without_runs(plan_tune) if flags.dry_run else tune_description
+    return for_each(skills, flags, make_job, needs="triggers", rounds=rounds, apply=apply)

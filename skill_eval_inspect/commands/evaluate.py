@@ -1,130 +1,165 @@
-"""The main job: from a suite to a published iteration."""
+"""`iterate`, `validate` and `run`: from a suite to a published iteration."""
 
-from skill_eval_inspect.checks.assertions import Claim
-from skill_eval_inspect.commands.publish import publish
+from dataclasses import replace
+
+from skill_eval_inspect.commands.publish import append_step_summary, publish
+from skill_eval_inspect.commands.recording import check_gates, check_recordable, record
+from skill_eval_inspect.config.options import EvalOptions
+from skill_eval_inspect.config.settings import Config
+from skill_eval_inspect.engine.jobs import Batch, Job, RunResult
 from skill_eval_inspect.errors import InputError, PrerequisiteError
-from skill_eval_inspect.grading.documents import require_readers
+from skill_eval_inspect.grading.rubric import Rubric
+from skill_eval_inspect.lint import problems_of
 from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.prices import Prices
+from skill_eval_inspect.models.providers import check_access, choose_models
 from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.plan.estimate import Estimate, estimate
+from skill_eval_inspect.plan.plan import Plan, planned, select_cases
+from skill_eval_inspect.plan.resuming import check_resumable, regrading_spec
+from skill_eval_inspect.plan.reuse import reuse_baselines
+from skill_eval_inspect.plan.specs import Regrading, RunSpec
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.records.manifest import Manifest
 from skill_eval_inspect.records.runs import INTERRUPTED, RunRecord
+from skill_eval_inspect.reports.wording import percent
 from skill_eval_inspect.results.archive import rotate
 from skill_eval_inspect.results.iteration import Iteration
+from skill_eval_inspect.results.rounds import next_round
 from skill_eval_inspect.results.workspace import ResultsFolder
-from skill_eval_inspect.running.estimate import estimate
-from skill_eval_inspect.running.plan import Plan
-from skill_eval_inspect.running.production import Production
-from skill_eval_inspect.running.recording import check_gates, check_recordable, record
-from skill_eval_inspect.running.reuse import reuse_baselines
-from skill_eval_inspect.sandboxes.docker.launching import spares
-from skill_eval_inspect.sandboxes.specs import CONTAINER
+from skill_eval_inspect.suite.cases import Suite
+from skill_eval_inspect.suite.loading import load_subject, load_suite
 from skill_eval_inspect.text.counting import counted
-from skill_eval_inspect.text.quoting import located
-
-_RESUME_KEEPS = {
-    "skill_hash": "the skill",
-    "suite_hash": "the suite, since it was last graded",
-    "executor_model": "the model (it was {})",
-    "analyzer_model": "the grader's model (it was {})",
-    "votes": "--votes (it was {})",
-    "runs_per_configuration": "--epochs (it was {})",
-    "arms": "the arms (they were {})",
-    "evals_run": "the cases (they were {})",
-}
 
 
-def run_plan(plan: Plan, ledger: Ledger, observer: Observer) -> Benchmark:
+def evaluate(
+    config: Config, options: EvalOptions, observer: Observer, ledger: Ledger, *, comparison: int | None = None
+) -> Job[Benchmark]:
     """Refuses all that it can before the iteration's folder is made, and publishes even when interrupted."""
-    options, workspace = plan.options, ResultsFolder(plan.config.workspace)
-    Prices(plan.config.pricing).check([plan.model, plan.grader_model], ledger.cap, observer.warn)
-    if options.record:
-        check_recordable(plan.config, plan.suite)
-    for case in plan.runnable:
-        if plan.config.artifact.mode == "files" and any(isinstance(assertion, Claim) for assertion in case.assertions):
-            require_readers(fixture.to for fixture in case.fixtures)
-    production = Production.of(plan, observer)
-    manifest = production.manifest
-    check_gates(manifest)
-    if ledger.cap is not None:
-        expected = estimate(plan)
-        ledger.expected_per_run = (expected.cost_usd or 0) / expected.runs
-    iteration = (
-        _resumed(workspace, options.iteration, manifest) if options.resume else workspace.create(options.iteration)
-    )
-    with iteration.locked():
-        manifest = manifest.with_metadata(iteration=iteration.number)
-        iteration.write_manifest(manifest)
-        production.freeze(iteration.store)
-        gated = manifest.gates.model_copy(update={"min_trigger_score": None}) != Gates()
-        # A reused baseline repeats its luck, which a gate or a record must not rest on.
-        fresh = options.fresh or options.record or gated
-        if not (fresh or options.resume):
-            reuse_baselines(workspace, iteration, manifest)
-        kept = [run for run in iteration.read()[1] if not (run.error or (fresh and run.reused))]
-        try:
-            _announce(production, iteration, kept, ledger, observer)
-            from skill_eval_inspect.running.work import Work
-
-            Work(production, iteration, ledger, observer).run(kept)
-        except KeyboardInterrupt:
-            ledger.stop(INTERRUPTED)
-            _close(iteration, manifest, workspace, ledger)
-            observer.say("Finished runs are kept; --resume runs the rest.")
-            raise
-        except (InputError, PrerequisiteError):
-            if not options.resume:
-                workspace.discard(iteration)
-            raise
-        finally:
-            spares.remove()
-        benchmark = _close(iteration, manifest, workspace, ledger)
+    subject, suite, workspace = load_subject(config), load_suite(config), ResultsFolder(config.workspace)
+    observer.problems(problems_of(config, subject, suite))
+    _check_before_planning(config, suite, options, ledger.cap, observer)
+    for model in choose_models(options, config.models):
+        check_access(model)
+    with planned(config, subject, suite, options, observer) as plan:
+        check_gates(plan.manifest)
+        cost_of_a_run = _cost_of_a_run(plan, config) if ledger.cap else 0
+        iteration = workspace.to_resume(options.iteration) if options.resume else workspace.create(options.iteration)
+        with iteration.locked():
+            is_new = iteration.blank
+            manifest = plan.manifest if is_new else check_resumable(iteration, plan.manifest)
+            iteration.write_manifest(manifest.with_metadata(iteration=iteration.number, comparison=comparison))
+            try:
+                plan.inputs.copy_to(iteration.store)
+                if is_new and _may_reuse(manifest, options):
+                    reuse_baselines(workspace, iteration, manifest, Prices(config.pricing))
+                while not (stopped := (yield _missing_runs(plan, iteration, options, cost_of_a_run, observer))):
+                    if (epochs := next_round(*iteration.read())) is None:
+                        break
+                    iteration.write_manifest(iteration.manifest().with_metadata(runs_per_configuration=epochs))
+            except KeyboardInterrupt:
+                _publish(iteration, workspace, INTERRUPTED)
+                observer.say("Finished runs are kept; --resume runs the rest.")
+                raise
+            except (InputError, PrerequisiteError):
+                if is_new and not iteration.spent():
+                    workspace.discard(iteration)
+                raise
+            benchmark = _publish(iteration, workspace, stopped)
     if options.record and benchmark.exit_code == 0:
-        record(benchmark, plan.config, plan.suite)
-    rotate(workspace, plan.config.keep_iterations, observer.warn)
+        record(benchmark, config, suite)
+    rotate(workspace, config.keep_iterations, observer.warn)
     return benchmark
 
 
-def _close(iteration: Iteration, manifest: Manifest, workspace: ResultsFolder, ledger: Ledger) -> Benchmark:
-    if ledger.stopped:
-        iteration.write_manifest(manifest.model_copy(update={"stopped": ledger.stopped}))
-    return publish(iteration, workspace)
+def evaluate_for_ci(config: Config, options: EvalOptions, observer: Observer, ledger: Ledger) -> Job[Benchmark]:
+    """`evaluate` as the command line runs it: under GitHub Actions, the result also goes on the job's page."""
+    benchmark = yield from evaluate(config, options, observer, ledger)
+    append_step_summary(benchmark, observer.warn)
+    return benchmark
 
 
-def _announce(
-    production: Production, iteration: Iteration, kept: list[RunRecord], ledger: Ledger, observer: Observer
+def plan_evaluation(config: Config, options: EvalOptions) -> Estimate:
+    """`--dry-run`: makes the checks of `evaluate`, but for those that need Docker or a key."""
+    subject, suite, workspace = load_subject(config), load_suite(config), ResultsFolder(config.workspace)
+    _check_before_planning(config, suite, options, options.max_cost, Observer())
+    with planned(config, subject, suite, options, Observer(), build=False) as plan:
+        check_gates(plan.manifest)
+        if options.resume and workspace.numbers():
+            iteration = workspace.at(workspace.find(options.iteration))
+            check_resumable(iteration, plan.manifest, images_known=False)
+        return estimate(plan, config)
+
+
+def keep_result(iteration: Iteration, answer_name: str, spec: RunSpec, result: RunResult) -> str:
+    """Stores a new run, or the new verdicts on a stored one. Returns its outcome, for the progress line."""
+    made = result.record
+    if not isinstance(spec.goal, Regrading):
+        iteration.add_run(spec.id.case, made, result.left, answer_name)
+    elif not made.error:
+        made.write(iteration.folder / str(spec.id))
+    return percent(made.grading.pass_rate) if made.status == "graded" else made.status
+
+
+def _check_before_planning(
+    config: Config, suite: Suite, options: EvalOptions, cap: float | None, observer: Observer
 ) -> None:
-    """Says what is left to run, and starts its containers, which Docker then makes while Inspect loads."""
-    plan, site = production.plan, production.site
-    per_arm = len(plan.runnable) * plan.options.epochs
-    left = {arm: per_arm - sum(record.arm == arm for record in kept) for arm in plan.kits}
-    earlier = f", beside {len(kept)} {'kept' if plan.options.resume else 'reused'}" if kept else ""
-    runs = counted(sum(left.values()), "run")
-    observer.say(f"{plan.subject.name}, iteration {iteration.number}: {runs} to make on {plan.model}{earlier}.")
-    specs = [spec for arm, count in left.items() if (spec := production.sandbox_of(arm)) for _ in range(count)]
-    # Any run may be first, so a spare that only some can use could sit idle and exceed the slots.
-    if site.provider == CONTAINER and ledger.cap is None and (len(specs) <= site.slots or len(set(specs)) == 1):
-        spares.start(specs[: site.slots])
+    """The checks that need no plan come first, because making the plan can build images."""
+    select_cases(suite, options)
+    Prices(config.pricing).check(choose_models(options, config.models), cap, observer.warn)
+    if options.record:
+        check_recordable(config, suite)
+    if not options.resume and options.iteration in ResultsFolder(config.workspace).numbers():
+        raise InputError(
+            f"Iteration {options.iteration} exists in {config.workspace}. Finish it with --resume, or drop --iter."
+        )
 
 
-def _resumed(workspace: ResultsFolder, number: int | None, now: Manifest) -> Iteration:
-    iteration = workspace.at(workspace.find(number))
-    if not iteration.ours:
-        raise InputError(
-            f"{located(iteration.folder)} is archived, or was not started by skill-eval, so it cannot be resumed."
-        )
-    before = iteration.manifest().metadata
-    changed = [
-        what.format(was)
-        for name, what in _RESUME_KEEPS.items()
-        if (was := getattr(before, name)) != getattr(now.metadata, name)
-    ]
-    if changed or before.inputs_hash != now.metadata.inputs_hash:
-        raise InputError(
-            f"Iteration {iteration.number} cannot be resumed, because its inputs changed: "
-            f"{', '.join(changed) or 'the config, the flags or the name of a case'}. "
-            "Restore them, or drop --resume to start anew."
-        )
-    return iteration
+def _cost_of_a_run(plan: Plan, config: Config) -> float:
+    expected = estimate(plan, config)
+    return (expected.cost_usd or 0) / expected.runs
+
+
+def _may_reuse(manifest: Manifest, options: EvalOptions) -> bool:
+    """A reused baseline repeats its luck, which a gate, a record or a decision to stop early must not rest on."""
+    gated = manifest.gates.model_copy(update={"min_trigger_score": None}) != Gates()
+    return not (options.fresh or options.record or gated or options.epochs == "auto")
+
+
+def _missing_runs(plan: Plan, iteration: Iteration, options: EvalOptions, cost: float, observer: Observer) -> Batch:
+    """The runs that the iteration lacks, and a grading for each stored run that lacks verdicts."""
+    manifest, records = iteration.read()
+    may_reuse = _may_reuse(manifest, options)
+    kept: dict[object, RunRecord] = {
+        (run.case_id, run.arm, run.epoch): run for run in records if not run.error and (may_reuse or not run.reused)
+    }
+    to_run, to_grade = [], []
+    for spec in plan.runs(manifest.metadata.runs_per_configuration):
+        if (stored := kept.get((spec.case_id, spec.id.arm, spec.id.epoch))) is None:
+            to_run.append(replace(spec, expected_cost=cost))
+        elif not stored.finished and isinstance(spec.goal, Rubric):
+            to_grade.append(regrading_spec(iteration, spec.id, stored, spec.goal, spec.pricing, keep_verdicts=True))
+    name, reused = manifest.metadata.skill_name, all(run.reused for run in kept.values())
+    earlier = f", beside {len(kept)} {'reused' if reused else 'kept'}" if kept else ""
+    runs = counted(len(to_run), "run")
+    observer.say(f"{name}, iteration {iteration.number}: {runs} to make on {plan.arms[0].model}{earlier}.")
+    return Batch(
+        skill=name,
+        folder=iteration.folder,
+        store=iteration.store,
+        specs=[*to_run, *to_grade],
+        finished=lambda spec, result: keep_result(iteration, manifest.answer_name, spec, result),
+        charged=iteration.add_call,
+        manifest=manifest,
+    )
+
+
+def _publish(iteration: Iteration, workspace: ResultsFolder, stopped: str | None) -> Benchmark:
+    """The command's stop is no concern of an iteration that had finished by then."""
+    manifest, records = iteration.read()
+    metadata, runnable = manifest.metadata, sum(not case.blocked for case in manifest.cases)
+    planned_runs = runnable * len(metadata.arms) * metadata.runs_per_configuration
+    if stopped and (sum(run.finished for run in records) < planned_runs or next_round(manifest, records)):
+        iteration.write_manifest(manifest.model_copy(update={"stopped": stopped}))
+    return publish(iteration, workspace)

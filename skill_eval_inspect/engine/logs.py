@@ -1,39 +1,31 @@
-"""The one converter from an Inspect sample to a run folder, used as each run finishes and on plain Inspect logs."""
+"""Turns Inspect samples into run records, both as each run ends and from the logs of plain `inspect eval`."""
 
 import re
-import shutil
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from inspect_ai.log import EvalSample, read_eval_log, read_eval_log_samples
 from pydantic import TypeAdapter
 
+from skill_eval_inspect.engine.finishing import EvalOutcome
+from skill_eval_inspect.engine.jobs import Batch, RunResult
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
-from skill_eval_inspect.grading.symptoms import ended_on_question, obstacles
+from skill_eval_inspect.log import without_secrets
+from skill_eval_inspect.plan.specs import RunSpec
+from skill_eval_inspect.records.ids import CaseId
 from skill_eval_inspect.records.manifest import Manifest, PlannedCase
 from skill_eval_inspect.records.runs import INTERRUPTED, RunRecord
-from skill_eval_inspect.records.snapshot import FinishedRun, Snapshot
+from skill_eval_inspect.records.snapshot import FinishedRun
 from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.records.usage import Usage
-from skill_eval_inspect.records.verdicts import Grading
 from skill_eval_inspect.results.iteration import Iteration
 
 SCORER = "pass_rate"
 USAGE = TypeAdapter(dict[str, Usage])
 
 _LIMITS = {"turn": "turns", "working": "seconds", "time": "seconds", "token": "tokens"}
-
-
-class Outcome(Frozen):
-    """A run's score carries this as its metadata."""
-
-    snapshot: Snapshot
-    grading: Grading
-    seconds: float
-    skill_loaded: bool
-    limit: str | None
-    key: str
 
 
 class Header(Frozen):
@@ -44,13 +36,35 @@ class Header(Frozen):
     store: Path
 
 
-def add_sample(iteration: Iteration, header: Header, sample: EvalSample, log: str | None) -> RunRecord:
-    case = header.manifest.cases[0]
-    record, snapshot = _convert(sample, case, log)
-    store = Store(header.store)
-    left = FinishedRun(snapshot, store) if snapshot and store.path(snapshot.start).exists() else None
-    iteration.add_run(case.slug, record, left, header.manifest.answer_name)
-    return record
+def header_of(batch: Batch, spec: RunSpec) -> dict[str, Any] | None:
+    """The metadata of the task that `spec` belongs to."""
+    if (manifest := batch.manifest) is None:
+        return None
+    cases = (*(case for case in manifest.cases if case.id == spec.case_id), *(c for c in manifest.cases if c.blocked))
+    header = Header(manifest=manifest.model_copy(update={"cases": cases, "recorded": None}), store=batch.store.folder)
+    return {"skill_eval": header.model_dump(mode="json")}
+
+
+def read_sample(sample: EvalSample, case_id: CaseId, store: Store, log: str | None) -> RunResult:
+    """A sample that has no score of ours becomes a record with an error."""
+    limit = sample.limit and _LIMITS.get(sample.limit.type, sample.limit.reason or sample.limit.type)
+    record = RunRecord(
+        case_id=case_id,
+        arm=sample.metadata["arm"],
+        epoch=sample.epoch,
+        usage=USAGE.validate_python(sample.metadata.get("usage", {})),
+        finished_at=datetime.fromisoformat(sample.completed_at).timestamp() if sample.completed_at else None,
+        log=log,
+    )
+    score = (sample.scores or {}).get(SCORER)
+    if sample.error or score is None:
+        unscored = f"It hit the {limit} limit." if limit else "It was not scored."
+        # The solver notes a plainer reason than Inspect's.
+        error = sample.metadata.get("error") or (plain_error(sample.error.message) if sample.error else unscored)
+        return RunResult(record.model_copy(update={"error": without_secrets(error)}))
+    outcome = EvalOutcome.model_validate(score.metadata)
+    left = FinishedRun(outcome.snapshot, store) if store.path(outcome.snapshot.start).exists() else None
+    return RunResult(outcome.added_to(record.model_copy(update={"limit": limit})), left)
 
 
 def import_logs(iteration: Iteration, files: list[Path]) -> None:
@@ -73,17 +87,12 @@ def import_logs(iteration: Iteration, files: list[Path]) -> None:
         "analyzer_model": getattr(grader, "model", latest.model),
         "runs_per_configuration": latest.config.epochs or 1,
     }
-    for stale in iteration.folder.glob("eval-*/*/run-*") if iteration.ours else ():
-        shutil.rmtree(stale)
     for file, header in headers.items():
+        case = header.manifest.cases[0]
         for sample in read_eval_log_samples(file, all_samples_required=False, resolve_attachments=True):
-            add_sample(iteration, header, sample, file.name)
+            result = read_sample(sample, case.id, Store(header.store), file.name)
+            iteration.add_run(case.slug, result.record, result.left, manifest.answer_name)
     iteration.write_manifest(manifest.model_copy(update={"cases": tuple(cases)}).with_metadata(**as_run))
-
-
-def error_of(sample: EvalSample) -> str:
-    """The reason that our solver noted, else Inspect's."""
-    return sample.metadata.get("error") or plain_error(sample.error.message if sample.error else "It was not scored.")
 
 
 def plain_error(message: str) -> str:
@@ -91,32 +100,3 @@ def plain_error(message: str) -> str:
     if message.startswith("CancelledError"):
         return INTERRUPTED
     return re.sub(r"""^\w+\((['"])(.*)\1\)$""", r"\2", message).replace("\\n", " ")[:600]
-
-
-def _convert(sample: EvalSample, case: PlannedCase, log: str | None) -> tuple[RunRecord, Snapshot | None]:
-    record = RunRecord(
-        case_id=case.id,
-        arm=sample.metadata["arm"],
-        epoch=sample.epoch,
-        usage=USAGE.validate_python(sample.metadata.get("usage", {})),
-        finished_at=datetime.fromisoformat(sample.completed_at).timestamp() if sample.completed_at else None,
-        log=log,
-    )
-    score = (sample.scores or {}).get(SCORER)
-    if sample.error or score is None:
-        return record.model_copy(update={"error": error_of(sample)}), None
-    outcome = Outcome.model_validate(score.metadata)
-    calls, limit = outcome.snapshot.tool_calls, sample.limit
-    return record.model_copy(
-        update={
-            "grading": outcome.grading,
-            "seconds": outcome.seconds,
-            "skill_loaded": outcome.skill_loaded,
-            "key": outcome.key,
-            "limit": _LIMITS.get(limit.type, limit.reason or limit.type) if limit else outcome.limit,
-            "tool_calls": len(calls),
-            "tool_errors": sum(call.failed for call in calls),
-            "ended_on_question": ended_on_question(outcome.snapshot) and outcome.grading.pass_rate != 1,
-            "obstacles": obstacles(calls),
-        }
-    ), outcome.snapshot

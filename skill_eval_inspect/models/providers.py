@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal
 
-from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.config.options import ModelOptions
 from skill_eval_inspect.config.settings import Models
 from skill_eval_inspect.errors import InputError, PrerequisiteError
 from skill_eval_inspect.text.suggestions import did_you_mean
@@ -52,7 +52,7 @@ _CHOICES = """Choose one:
   --model openai-api/NAME/MODEL    any OpenAI-compatible endpoint, with NAME_BASE_URL and NAME_API_KEY"""
 
 
-def choose_models(options: Options, configured: Models) -> tuple[str, str]:
+def choose_models(options: ModelOptions, configured: Models) -> tuple[str, str]:
     """The Inspect model strings of the agent and the grader."""
     asked = _named(options.provider) if options.provider else None
     name = options.model or os.environ.get("EVAL_MODEL") or _suited(getattr(configured, options.tier), asked)
@@ -60,7 +60,7 @@ def choose_models(options: Options, configured: Models) -> tuple[str, str]:
     return model, choose_grader(options, configured, model)
 
 
-def choose_grader(options: Options, configured: Models, otherwise: str) -> str:
+def choose_grader(options: ModelOptions, configured: Models, otherwise: str) -> str:
     """The grader that was named, or else `otherwise`, the model that it would replace."""
     asked = _named(options.provider) if options.provider else None
     if not (name := options.grader_model or _suited(configured.grader, asked)):

@@ -1,14 +1,19 @@
 """What an iteration set out to do: its `iteration.json`."""
 
 from datetime import UTC, date, datetime
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.records.ids import WITH_SKILL, WITHOUT_SKILL, ArmName, CaseId
 
 SCHEMA_VERSION = 1
+PROMPT_NAMES_THE_SKILL = (
+    "Its prompt names the skill, which the baseline does not have. "
+    'Add a "baseline_prompt" that asks for the same without naming it.'
+)
 
 
 def timestamp() -> str:
@@ -85,9 +90,16 @@ class PlannedCase(Frozen):
     blocked: str | None = None
     excluded: str | None = None
     """Why the case is left out of the lift, and the edit that brings it in."""
-    not_set_up: bool = False
-    unfair: bool = False
-    """The prompt names the skill, and the baseline was given that same prompt."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_first_release(cls, stored: Any) -> Any:
+        """The first release marked these cases and still counted them."""
+        if isinstance(stored, dict) and stored.get("unfair"):
+            return {"excluded": PROMPT_NAMES_THE_SKILL} | stored
+        if isinstance(stored, dict) and stored.get("not_set_up"):
+            return {"excluded": "Its setup is prose, which was never run. Rewrite it as a list of commands."} | stored
+        return stored
 
     @property
     def label(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from skill_eval_inspect.records.snapshot import File
 from skill_eval_inspect.sandboxes.layout import UID
 
 PIECE_BYTES = 4 << 20
@@ -40,6 +41,10 @@ class Entry:
                 yield from iter(lambda: file.read(min(self.size, 1 << 20)), b"")
         elif self.content:
             yield self.content
+
+
+def file_entry(path: str, content: Path, file: File) -> Entry:
+    return Entry(path, content, 0o755 if file.executable else 0o644)
 
 
 def tar_pieces(entries: Iterable[Entry]) -> Iterator[bytes]:

@@ -13,7 +13,6 @@ from skill_eval_inspect.skill.skill import Skill
 from skill_eval_inspect.text.shortening import clip
 from skill_eval_inspect.triggering.search import CANDIDATES
 
-DRAFTED_OF_EACH_KIND = 10
 DESCRIPTION_CHARACTERS = 1024
 
 _PROMPTS = Prompts(__package__)
@@ -28,11 +27,6 @@ class _Descriptions(BaseModel):
         texts = dict.fromkeys(" ".join(text.split()) for text in self.descriptions)
         fit = (t for t in texts if 0 < len(t) <= DESCRIPTION_CHARACTERS and t.isprintable() and not set("<>") & set(t))
         return [text for text in fit if text not in seen][:CANDIDATES]
-
-
-class Draft(BaseModel):
-    should_trigger: list[str]
-    near_misses: list[str]
 
 
 async def propose(
@@ -59,18 +53,6 @@ async def propose(
         _Descriptions, generate, "proposer", _messages(system, given), lambda r: None if r.usable(()) else limits
     )
     return reply.usable(tried)
-
-
-async def draft_queries(generate: Generate, skills: Sequence[Skill]) -> Draft:
-    def objection(draft: Draft) -> str | None:
-        kinds = [set(filter(str.strip, prompts[:DRAFTED_OF_EACH_KIND])) for _, prompts in draft]
-        enough = len(kinds[0] | kinds[1]) == 2 * DRAFTED_OF_EACH_KIND
-        return None if enough else f"Give {DRAFTED_OF_EACH_KIND} different requests of each kind."
-
-    given = "\n\n".join(f"{s.name}: {s.description}\n\n{clip(s.body, _BODY_CHARACTERS)}" for s in skills)
-    system = _PROMPTS.render("draft.md", count=DRAFTED_OF_EACH_KIND)
-    draft = await ask_for(Draft, generate, "proposer", _messages(system, given), objection)
-    return Draft(**{kind: prompts[:DRAFTED_OF_EACH_KIND] for kind, prompts in draft})
 
 
 def _messages(system: str, given: str) -> list[ChatMessage]:

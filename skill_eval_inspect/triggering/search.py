@@ -1,8 +1,8 @@
 """The search for a better description. It knows nothing of models or files, so it can be simulated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from skill_eval_inspect.records.triggers import Candidate, Confirmation, QueryResult, Round, Split
 from skill_eval_inspect.results import statistics
@@ -21,13 +21,16 @@ CONFIRMATION_FACTOR = 2
 class Trial(NamedTuple):
     description: str | None
     """None leaves the skill as it is written."""
-    prompt: str
+    query: SplitQuery
     repeats: int
 
 
-Send = Callable[[str, Sequence[Trial]], list[list[Probe]]]
+T = TypeVar("T")
+Steps = Generator[Any, Any, T]
+"""Work that pauses while the runner makes its runs. The search only passes on what `send` and `propose` yield."""
+Send = Callable[[str, Sequence[Trial]], Steps[list[list[Probe]]]]
 """From a batch's name and its trials to each trial's probes."""
-Propose = Callable[[str, Sequence[QueryResult], Sequence[str]], list[str]]
+Propose = Callable[[str, Sequence[QueryResult], Sequence[str]], Steps[list[str]]]
 """From the best description, its misses on the tune split, and all those tried, to new ones."""
 
 
@@ -55,8 +58,10 @@ class Search:
     def probes_to_confirm(self) -> int:
         return 2 * CONFIRMATION_FACTOR * self.epochs * len(self._of("test") or self._of("holdout"))
 
-    def measure_original(self, send: Send) -> None:
-        found = self._probe(send, "round-0", [self.original], dict.fromkeys(self._of("tune", "holdout"), self.epochs))
+    def measure_original(self, send: Send) -> Steps[None]:
+        found = yield from self._probe(
+            send, "round-0", [self.original], dict.fromkeys(self._of("tune", "holdout"), self.epochs)
+        )
         self.rounds.append(Round(number=0, candidates=(_candidate(self.original, found[self.original]),)))
 
     def why_stop(self, gate: float, most_rounds: int) -> str | None:
@@ -74,41 +79,43 @@ class Search:
             return f"{STALL_ROUNDS} rounds in a row brought no gain."
         return f"The limit of --rounds {most_rounds} was reached." if self.rounds[-1].number >= most_rounds else None
 
-    def next_round(self, send: Send, propose: Propose) -> None:
+    def next_round(self, send: Send, propose: Propose) -> Steps[None]:
         """One look at the tune split drops the clear losers; only the rest are probed in full."""
         number, best = len(self.rounds), self.best
         tried = [candidate.description for round in self.rounds for candidate in round.candidates]
-        proposed = propose(best.description, _misses(best), tried)
-        found = self._probe(send, f"round-{number}-screen", proposed, dict.fromkeys(self._of("tune"), 1))
+        proposed = yield from propose(best.description, _misses(best), tried)
+        found = yield from self._probe(send, f"round-{number}-screen", proposed, dict.fromkeys(self._of("tune"), 1))
         looks = {text: accuracy(_results(found[text])) for text in proposed}
         leader = max([*looks.values(), accuracy([query for query in best.queries if query.split == "tune"])])
         kept = sorted((text for text in looks if looks[text] >= leader - CLEARLY_WORSE), key=lambda t: -looks[t])[
             :SURVIVORS
         ]
         rest = {query: self.epochs - (query.split == "tune") for query in self._of("tune", "holdout")}
-        for text, more in self._probe(send, f"round-{number}", kept, rest).items():
+        for text, more in (yield from self._probe(send, f"round-{number}", kept, rest)).items():
             found[text] = {query: found[text].get(query, []) + probes for query, probes in more.items()}
         candidates = (_candidate(text, found[text], dropped=text not in kept) for text in proposed)
         self.rounds.append(Round(number=number, candidates=tuple(candidates)))
 
-    def confirm(self, send: Send) -> tuple[Confirmation, bool]:
-        """Fresh samples, because the best of many was flattered by luck. True if the winner's gain is beyond chance."""
+    def confirm(self, send: Send) -> Steps[tuple[Confirmation | None, bool]]:
+        """Probes the best candidate and the original again, because the best of many was flattered by luck.
+
+        Also returns whether the winner's gain is beyond chance. If any probe has no outcome, nothing is confirmed.
+        """
         split: Split = "test" if self._of("test") else "holdout"
         texts = [self.best.description, self.original]
-        found = self._probe(
+        found = yield from self._probe(
             send, "confirmation", texts, dict.fromkeys(self._of(split), CONFIRMATION_FACTOR * self.epochs)
         )
+        if any(probe.fired is None for text in texts for probes in found[text].values() for probe in probes):
+            return None, False
         outcomes = (
-            [
-                [float(probe.fired is query.should_trigger) for probe in found[text][query] if probe.fired is not None]
-                for text in texts
-            ]
+            [[float(probe.fired is query.should_trigger) for probe in found[text][query]] for text in texts]
             for query in self._of(split)
         )
-        pairs = [statistics.Pair(*both) for both in outcomes if all(both)]
-        p = statistics.p_value(pairs) if pairs else 1.0
+        pairs = [statistics.Pair(*both) for both in outcomes]
+        p = statistics.p_value(pairs)
         winner, original = (scores(_results(found[text])) for text in texts)
-        beyond_chance = bool(pairs) and statistics.verdict(statistics.mean_difference(pairs), p) == "helps"
+        beyond_chance = statistics.verdict(statistics.mean_difference(pairs), p) == "helps"
         confirmation = Confirmation(
             split=split, original=original, winner=winner, p_value=p, optimistic=split != "test"
         )
@@ -119,13 +126,11 @@ class Search:
 
     def _probe(
         self, send: Send, name: str, texts: Sequence[str], repeats: dict[SplitQuery, int]
-    ) -> dict[str, dict[SplitQuery, list[Probe]]]:
+    ) -> Steps[dict[str, dict[SplitQuery, list[Probe]]]]:
         trials = [
-            Trial(None if text == self.original else text, query.prompt, n)
-            for text in texts
-            for query, n in repeats.items()
+            Trial(None if text == self.original else text, query, n) for text in texts for query, n in repeats.items()
         ]
-        probes = iter(send(name, trials) if trials else [])
+        probes = iter((yield from send(name, trials)) if trials else [])
         return {text: {query: next(probes) for query in repeats} for text in texts}
 
 

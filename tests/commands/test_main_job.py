@@ -45,6 +45,7 @@ def test_validate_ends_in_a_benchmark_with_the_lift(cli, signer):
         "cases": 2,
         "epochs_to_settle": None,
         "cases_to_settle": None,
+        "missing": None,
     }
     assert result["run_summary"]["delta"]["pass_rate"] == "+0.50"
     assert result["counts"]["without_skill"] == {"planned": 6, "graded": 6, "errored": 0, "ungraded": 0, "review": 0}

@@ -65,7 +65,7 @@ def test_reuse_reaches_into_the_archive_and_ends_after_a_day(cli, model, validat
     for _ in range(3):
         cli("iterate", validated, "--case", "1")
     assert cli("validate", validated, "--json").json["runs"][-1]["reused"]
-    monkeypatch.setattr("skill_eval_inspect.running.reuse.MAX_AGE_SECONDS", 0)
+    monkeypatch.setattr("skill_eval_inspect.plan.reuse.MAX_AGE_SECONDS", 0)
     assert not cli("validate", validated, "--json").json["runs"][-1]["reused"]
 
 

@@ -11,8 +11,8 @@ from importlib.resources import files
 import pytest
 import yaml
 
-from skill_eval_inspect.running.placement import sandbox_spec
-from skill_eval_inspect.running.site import Site
+from skill_eval_inspect.sandboxes.config import SandboxConfig
+from skill_eval_inspect.sandboxes.opening import sandbox_spec
 from skill_eval_inspect.sandboxes.specs import ContainerSpec
 from tests.examples.playing import play
 from tests.examples.solutions import SOLUTIONS
@@ -104,7 +104,7 @@ def test_what_kubernetes_is_given_passes_its_converter_and_helm(tmp_path):
     from k8s_sandbox.compose._converter import convert_compose_to_helm_values
 
     limits = ContainerSpec(image="example/agent:1", cpus=2)
-    compose = sandbox_spec(Site("k8s", 8, limits), limits).config.model_dump(by_alias=True, exclude_none=True)
+    compose = sandbox_spec(SandboxConfig("k8s", 8, limits)).config.model_dump(by_alias=True, exclude_none=True)
     values = convert_compose_to_helm_values(write(tmp_path, {"compose.yaml": yaml.dump(compose)}) / "compose.yaml")
     if not shutil.which("helm"):
         pytest.skip("needs helm")

@@ -105,17 +105,28 @@ def test_the_files_own_splits_are_used():
     assert [query.split for query in split(given)] == [query.split for query in given]
 
 
+def finish(steps):
+    with pytest.raises(StopIteration) as ended:
+        next(steps)
+    return ended.value.value
+
+
 def test_against_random_firing_an_improvement_is_claimed_in_at_most_one_trial_in_ten():
     def claims_a_gain(seed):
         chance = random.Random(seed)
 
         def send(name, trials):
+            yield from ()
             return [[Probe(chance.random() < 0.5) for _ in range(trial.repeats)] for trial in trials]
 
+        def propose(*_):
+            yield from ()
+            return [str(chance.random()) for _ in range(4)]
+
         search = Search("Original.", split_for_tuning(queries(20)), 3)
-        search.measure_original(send)
+        finish(search.measure_original(send))
         while not search.why_stop(0.9, 5):
-            search.next_round(send, lambda *_: [str(chance.random()) for _ in range(4)])
-        return search.best.description != "Original." and search.confirm(send)[1]
+            finish(search.next_round(send, propose))
+        return search.best.description != "Original." and finish(search.confirm(send))[1]
 
     assert sum(map(claims_a_gain, range(100))) <= 10

@@ -1,19 +1,20 @@
 """The earlier version of a skill that `--against` names: a folder or a git revision."""
 
-import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from skill_eval_inspect.checks.assertions import Command, Fixture
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError, NewSkillError
+from skill_eval_inspect.git import GitError, git
 from skill_eval_inspect.reading.walking import is_within, real, walk
 from skill_eval_inspect.skill.skill import Subject
 from skill_eval_inspect.suite import layout
+from skill_eval_inspect.suite.cases import Case, Suite
 from skill_eval_inspect.suite.loading import load_subject
 from skill_eval_inspect.suite.privacy import Privacy
 from skill_eval_inspect.text.quoting import located
@@ -50,6 +51,20 @@ def old_subject(config: Config, against: str) -> Iterator[Subject]:
             for home in folders:
                 _copy_in_links(home, top, lambda _, path: privacy.covers(str(revision.today(path))))
             yield subject(folder, file, [path for _, path in companions])
+
+
+def suite_moved_to(old: Path, suite: Suite, current: Path) -> Suite:
+    """The suite as if it lay in the old folder, so that the old copies of its files are not staged as the skill's."""
+
+    def move(fixtures: Sequence[Fixture]) -> tuple[Fixture, ...]:
+        inside = (fixture for fixture in fixtures if fixture.source.is_relative_to(current))
+        return tuple(Fixture(source=old / fixture.source.relative_to(current), to=fixture.to) for fixture in inside)
+
+    def move_case(case: Case) -> Case:
+        checks = (c.model_copy(update={"files": move(c.files)}) for c in case.assertions if isinstance(c, Command))
+        return case.model_copy(update={"fixtures": move(case.fixtures), "assertions": tuple(checks)})
+
+    return suite.model_copy(update={"cases": tuple(map(move_case, suite.cases))})
 
 
 class _Revision:
@@ -97,19 +112,14 @@ class _Revision:
         self._git("checkout-index", "-f", f"--prefix={self._top}/", "-z", "--stdin", given=names)
 
     def _git(self, *step: str, given: str = "", own_index: bool = True) -> str:
-        git = ["git", "-C", str(self._repository), "-c", "core.fsmonitor=false", "-c", "core.sparseCheckout=false"]
         # An index of its own leaves the user's alone; `git archive` would leave out files marked export-ignore.
-        environment = os.environ | ({"GIT_INDEX_FILE": f"{self._top}.index"} if own_index else {})
+        env = {"GIT_INDEX_FILE": f"{self._top}.index"} if own_index else {}
         try:
-            ran = subprocess.run(
-                [*git, *step], env=environment, input=os.fsencode(given), capture_output=True, check=True
-            )
-        except (OSError, subprocess.CalledProcessError) as error:
-            reason = os.fsdecode(getattr(error, "stderr", str(error))).strip()
+            return git(self._repository, "-c", "core.sparseCheckout=false", *step, given=given, env=env)
+        except GitError as error:
             raise InputError(
-                f"--against {self._name} is neither a skill's folder nor a git revision ({reason})."
+                f"--against {self._name} is neither a skill's folder nor a git revision ({error})."
             ) from error
-        return os.fsdecode(ran.stdout)
 
 
 def _copy_in_links(folder: Path, top: Path, is_private: Callable[[str, str], bool]) -> None:

@@ -5,9 +5,11 @@ import time
 from contextlib import suppress
 
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.models.prices import Prices
+from skill_eval_inspect.records.ids import RunId
 from skill_eval_inspect.records.manifest import Manifest, PlannedCase
 from skill_eval_inspect.records.runs import RunRecord
-from skill_eval_inspect.records.verdicts import Expectation
+from skill_eval_inspect.records.verdicts import Verdict
 from skill_eval_inspect.results.archive import opened, visible_folder
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.workspace import ResultsFolder
@@ -15,7 +17,7 @@ from skill_eval_inspect.results.workspace import ResultsFolder
 MAX_AGE_SECONDS = 24 * 3600
 
 
-def reuse_baselines(workspace: ResultsFolder, iteration: Iteration, manifest: Manifest) -> None:
+def reuse_baselines(workspace: ResultsFolder, iteration: Iteration, manifest: Manifest, prices: Prices) -> None:
     """Copies in the newest match for each baseline run. One whose assertions have changed is left ungraded."""
     arm, epochs = manifest.baseline, range(1, manifest.metadata.runs_per_configuration + 1)
     if arm is None:
@@ -30,12 +32,14 @@ def reuse_baselines(workspace: ResultsFolder, iteration: Iteration, manifest: Ma
             with opened(workspace, number) as earlier:
                 before, records = earlier.read()
                 cases = {case.id: case for case in before.cases}
-                usable = {(r.key, r.epoch, str(r.case_id)): r for r in records if r.arm == arm and _fresh(r)}
+                usable = {(r.key, r.epoch, str(r.case_id)): r for r in records if r.arm == arm and _usable(r)}
                 for case, epoch in list(wanted):
                     if record := usable.get((case.baseline_key, epoch, str(case.id))):
                         same = cases[record.case_id].key == case.key and record.grading.graded_by == grader
-                        left = earlier.remains(cases[record.case_id].slug, arm, epoch)
+                        left = earlier.finished_run(RunId(cases[record.case_id].slug, arm, epoch))
                         reused = _reused(record, case, _copy_log(record, earlier, iteration), same=same)
+                        model = manifest.metadata.executor_model or ""
+                        reused = reused.model_copy(update={"usage": {"agent": prices.repriced(model, record.agent)}})
                         iteration.add_run(case.slug, reused, left, manifest.answer_name)
                         wanted.remove((case, epoch))
 
@@ -50,22 +54,21 @@ def _may_hold(workspace: ResultsFolder, number: int, keys: set[str]) -> bool:
     return any(key in text for key in keys)
 
 
-def _fresh(record: RunRecord) -> bool:
-    return record.error is None and 0 <= time.time() - (record.finished_at or 0) < MAX_AGE_SECONDS
+def _usable(record: RunRecord) -> bool:
+    """A run that ran out of time may only have met a busy machine, so it is not repeated into another result."""
+    timed_out = record.limit == "seconds" or record.killed_commands
+    return not (record.error or timed_out) and 0 <= time.time() - (record.finished_at or 0) < MAX_AGE_SECONDS
 
 
 def _reused(record: RunRecord, case: PlannedCase, log: str | None, *, same: bool) -> RunRecord:
     grading = record.grading
     if not same:
         # The grader's verdicts stay beside the placeholder, to be kept if it would be asked the same again.
-        waiting = Expectation(text="The changed assertions", passed=None, evidence="Not graded yet.", by="check")
+        waiting = Verdict(text="The changed assertions", passed=None, evidence="Not graded yet.", by="check")
         grading = grading.model_copy(
             update={"expectations": (*(e for e in grading.expectations if e.by == "grader"), waiting)}
         )
-    usage = {role: used for role, used in record.usage.items() if role == "agent"}
-    return record.model_copy(
-        update={"case_id": case.id, "reused": True, "usage": usage, "grading": grading, "log": log}
-    )
+    return record.model_copy(update={"case_id": case.id, "reused": True, "grading": grading, "log": log})
 
 
 def _copy_log(record: RunRecord, earlier: Iteration, iteration: Iteration) -> str | None:

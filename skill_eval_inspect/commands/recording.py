@@ -1,30 +1,20 @@
 """`validate --record`: the score that later iterations are held against."""
 
 from datetime import date
-from pathlib import Path
 
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.authoring.stamping import stamp
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.plan.recorded import recorded_file
 from skill_eval_inspect.records.benchmark import Benchmark
-from skill_eval_inspect.records.loading import read_model
+from skill_eval_inspect.records.ids import OLD_SKILL
 from skill_eval_inspect.records.manifest import Manifest, Recorded
 from skill_eval_inspect.reports.performance import add_row, require_in_place
 from skill_eval_inspect.results import statistics
 from skill_eval_inspect.suite.cases import Suite
-from skill_eval_inspect.suite.layout import SIDECAR
 from skill_eval_inspect.text.counting import counted
 from skill_eval_inspect.text.quoting import located
-
-
-def read_recorded(suite: Suite, *, whole: bool) -> Recorded | None:
-    """Unless the `whole` suite is being validated, only the runs can be compared, and not the score."""
-    if _sidecar(suite).is_file():
-        recorded = read_model(Recorded, _sidecar(suite))
-        score = suite.baseline_score if suite.source.is_file() else recorded.score
-        return recorded.model_copy(update={"score": score})
-    return Recorded(score=suite.baseline_score) if whole and suite.baseline_score is not None else None
 
 
 def check_recordable(config: Config, suite: Suite) -> None:
@@ -42,9 +32,9 @@ def record(benchmark: Benchmark, config: Config, suite: Suite) -> None:
         recorded_on=today,
         setting=benchmark.metadata.setting,
         suite_hash=benchmark.metadata.suite_hash,
-        pass_rates={case.key or "": case.arms["with_skill"].pass_rates for case in benchmark.cases},
+        pass_rates={case.key or "": case.arms[benchmark.metadata.treated].pass_rates for case in benchmark.cases},
     )
-    write_atomically(_sidecar(suite), recorded.model_dump_json(indent=2) + "\n")
+    write_atomically(recorded_file(suite), recorded.model_dump_json(indent=2) + "\n")
     if suite.source.is_file():
         write_atomically(suite.source, _stamped(suite, today, score))
     add_row(config.folder / "PERFORMANCE.md", benchmark, today)
@@ -57,9 +47,10 @@ def check_gates(manifest: Manifest) -> None:
         raise InputError("min_lift needs a baseline. Use `validate`, or drop --no-baseline.")
     if not gates.no_regression:
         return
-    epochs, cases = metadata.runs_per_configuration, [case for case in manifest.cases if case.assertions]
-    if manifest.baseline == "old_skill":
-        sizes = [(epochs, epochs)] * len(cases)
+    epochs = metadata.max_epochs or metadata.runs_per_configuration
+    cases = [case for case in manifest.cases if case.assertions and not case.blocked]
+    if manifest.baseline == OLD_SKILL:
+        sizes = [(epochs, epochs) for case in cases if not case.excluded]
     elif not (recorded and recorded.pass_rates):
         raise InputError("no_regression has nothing to compare with. Pass --against REF, or run `validate --record`.")
     elif recorded.setting != metadata.setting:
@@ -69,7 +60,7 @@ def check_gates(manifest: Manifest) -> None:
         )
     else:
         sizes = [(epochs, len(rates)) for case in cases if (rates := recorded.pass_rates.get(case.key or ""))]
-    if not statistics.can_conclude(sizes):
+    if not statistics.can_conclude(sizes, metadata.max_epochs):
         raise InputError(
             f"no_regression could never fail: {counted(len(sizes), 'comparable case')} at {counted(epochs, 'epoch')} "
             "is too small to reach a verdict, however bad the change. Raise --epochs or add cases."
@@ -81,7 +72,3 @@ def _stamped(suite: Suite, day: date, score: float) -> str:
         return stamp(suite.source.read_bytes().decode(), suite.source.suffix, day, score)
     except (InputError, UnicodeError) as error:
         raise InputError(f"{located(suite.source)}: {error}") from error
-
-
-def _sidecar(suite: Suite) -> Path:
-    return suite.source / f"suite{SIDECAR}" if suite.source.is_dir() else suite.source.with_suffix(SIDECAR)

@@ -1,0 +1,1 @@
+"""Settles what a command will run, before anything does. Nothing here imports Inspect."""

@@ -1,0 +1,55 @@
+"""Gives both arms the same task, or says why a case cannot, which keeps it out of the lift."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from skill_eval_inspect.plan.arms import Arm
+from skill_eval_inspect.plan.inputs import Inputs
+from skill_eval_inspect.records.ids import ArmName
+from skill_eval_inspect.records.manifest import PROMPT_NAMES_THE_SKILL
+from skill_eval_inspect.records.snapshot import Tree
+from skill_eval_inspect.suite.cases import Case
+from skill_eval_inspect.text.counting import listing
+
+
+class Workspaces(NamedTuple):
+    """The files that each arm starts one case with."""
+
+    by_arm: dict[ArmName, Tree]
+    withheld: list[str]
+    """The skill's own files that the case lists, and that a baseline therefore lacks."""
+
+
+def workspaces(case: Case, arms: Sequence[Arm], is_skill_file: Callable[[Path], bool], inputs: Inputs) -> Workspaces:
+    """A baseline never gets a file of the skill, unless it is an old skill that has the very same file."""
+    (treated, *baselines), listed = arms, dict(sorted(inputs.tree(case.fixtures).items()))
+    own = {fixture.to: fixture.source for fixture in case.fixtures if is_skill_file(fixture.source)}
+    entries = {file.digest for path, file in treated.files.items() if path.partition("/")[2] == "SKILL.md"}
+    if any(source.name == "SKILL.md" or listed[path].digest in entries for path, source in own.items()):
+        # The case lists the skill only to load it, which the arm already does.
+        shared = {path: file for path, file in listed.items() if path not in own}
+        return Workspaces({arm.name: shared for arm in arms}, [])
+    by_arm = {treated.name: listed}
+    for arm in baselines:
+        has = {file.digest for file in arm.files.values()}
+        by_arm[arm.name] = {path: file for path, file in listed.items() if path not in own or file.digest in has}
+    return Workspaces(by_arm, [path for path in own if any(path not in tree for tree in by_arm.values())])
+
+
+def exclusion(case: Case, arms: Sequence[Arm], withheld: Sequence[str]) -> str | None:
+    """Why the arms cannot be compared on this case, with the edit that would let them be."""
+    reasons = []
+    named = any(arm.subject.is_named_in(case.prompt) for arm in arms if arm.subject)
+    if named and not case.baseline_prompt and not all(arm.subject for arm in arms):
+        reasons.append(PROMPT_NAMES_THE_SKILL)
+    if withheld:
+        reasons.append(
+            f"It lists the skill's own {listing(withheld)} as a fixture, which the baseline cannot be given. "
+            'Copy that under evals/files/ and list the copy, or take it out of "files" if only the skill needs it.'
+        )
+    return " ".join(reasons) or None
+
+
+def prompt_for(case: Case, arm: Arm) -> str:
+    return case.prompt if arm.subject else case.baseline_prompt or case.prompt

@@ -1,0 +1,33 @@
+"""The numbered folders of a workspace that are not iterations, such as `trigger-2`, `tune-1` and `compare-3`."""
+
+from pathlib import Path
+
+from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.text.quoting import located
+
+
+def numbers_of(workspace: Path, kind: str) -> list[int]:
+    endings = (path.name.removeprefix(f"{kind}-") for path in workspace.glob(f"{kind}-*"))
+    return sorted(int(ending) for ending in endings if ending.isdecimal())
+
+
+def claim_folder(workspace: Path, kind: str, number: int | None = None) -> Path:
+    """Makes the folder with this number, or the next. Two commands at once never get the same one."""
+    workspace.mkdir(parents=True, exist_ok=True)
+    folder = workspace / f"{kind}-{max(numbers_of(workspace, kind), default=0) + 1 if number is None else number}"
+    try:
+        folder.mkdir()
+    except FileExistsError:
+        if number is not None:
+            raise InputError(f"{located(folder)} exists. Finish it with --resume, or drop --iter.") from None
+        return claim_folder(workspace, kind)
+    return folder
+
+
+def find_folder(workspace: Path, kind: str, number: int | None = None) -> Path:
+    """The existing folder with this number, or the newest."""
+    if not (numbers := numbers_of(workspace, kind)):
+        raise InputError(f"{located(workspace)} holds no result of `skill-eval {kind}` yet.")
+    if number is not None and number not in numbers:
+        raise InputError(f"{located(workspace)} has no {kind}-{number}. It has {', '.join(map(str, numbers))}.")
+    return workspace / f"{kind}-{numbers[-1] if number is None else number}"

@@ -1,0 +1,171 @@
+"""Chooses where the runs happen, and builds the images for it."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skill_eval_inspect.agents.adapters import adapter_for
+from skill_eval_inspect.agents.clis import image_with
+from skill_eval_inspect.agents.expansion import runs_commands
+from skill_eval_inspect.checks.assertions import Command
+from skill_eval_inspect.config.options import SandboxOptions
+from skill_eval_inspect.config.settings import Config, Packages, Sandbox, ToolName
+from skill_eval_inspect.errors import InputError, PrerequisiteError
+from skill_eval_inspect.observer import Observer
+from skill_eval_inspect.plan.arms import Arm
+from skill_eval_inspect.plan.inputs import Inputs
+from skill_eval_inspect.records.ids import ArmName
+from skill_eval_inspect.sandboxes.archive import file_entry
+from skill_eval_inspect.sandboxes.config import SandboxConfig
+from skill_eval_inspect.sandboxes.docker import engine
+from skill_eval_inspect.sandboxes.docker.images import Images
+from skill_eval_inspect.sandboxes.layout import SKILLS
+from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, ContainerSpec
+from skill_eval_inspect.suite.cases import Case
+
+_ENGINE_SHARE = 0.8
+_WITHOUT_DOCKER = """Or do without containers:
+  --sandbox folder   file tools only, in a temporary folder; for a suite with no setup, mocks or command checks
+  --sandbox local    a shell on this machine with no confinement at all; only for a skill that you trust"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SandboxNeeds:
+    shell: str | None
+    """Why the runs cannot do without a shell."""
+    tools: set[ToolName]
+    withheld: Callable[[Path], bool]
+    """Whether a host file must stay out of an image that both arms use."""
+    fixture_bytes: int = 0
+    """The size of the largest case's fixtures."""
+    bash_is_optional: bool = False
+
+
+def shell_need(arms: Sequence[Arm], cases: Sequence[Case]) -> str | None:
+    """Why these runs need a shell, whichever tools the agent has; None if they do not."""
+    if adapter_for(arms[0].agent).is_cli:
+        return f"the agent is {arms[0].agent}"
+    for case in cases:
+        if case.setup or case.mocks or any(isinstance(assertion, Command) for assertion in case.assertions):
+            return f"case {case.id} has a setup, a mock or a command check"
+    skills = (skill for arm in arms for skill in (*arm.skills, *arm.companions))
+    return next((f"{skill.name} injects a command's output" for skill in skills if runs_commands(skill)), None)
+
+
+def choose_sandboxes(
+    config: Config,
+    options: SandboxOptions,
+    arms: Sequence[Arm],
+    inputs: Inputs,
+    needs: SandboxNeeds,
+    observer: Observer,
+    *,
+    build: bool = True,
+) -> dict[ArmName, SandboxConfig]:
+    """Without `build`, only the flags are checked, and Docker is left alone."""
+    named, _, path = (options.sandbox or CONTAINER).partition(":")
+    file, wanted = _existing(path), _wanted(config, options)
+    provider = _provider(named, options, arms[0], needs, observer, ask_docker=build)
+    slots, cores, memory = options.concurrency, 2, 2 << 30
+    on_docker = provider in (CONTAINER, "docker")
+    if provider in (FOLDER, "local") or (on_docker and not build):
+        return {arm.name: SandboxConfig(provider, slots) for arm in arms}
+    if on_docker:
+        cores, memory = _engine_size(config, wanted)
+        slots = min(slots, max(1, int(memory * _ENGINE_SHARE // (wanted.memory or adapter_for(arms[0].agent).memory))))
+        builder = Images(lambda request: options.allow_build or observer.agrees_to_build(request), observer.say)
+        images = _build_images(builder, wanted, arms, inputs, needs)
+    else:
+        _require_pushed_image(wanted, provider, file)
+        images = {arm.name: wanted.image or "" for arm in arms}
+    # A large archive is on the disk beside its files while it is unpacked.
+    staged = 2 * (needs.fixture_bytes + max(sum(file.size for file in arm.files.values()) for arm in arms))
+
+    def container(image: str) -> ContainerSpec:
+        return ContainerSpec(
+            slots=slots,
+            image=image,
+            network=options.allow_network,
+            cpus=wanted.cpus or min(2, cores),
+            memory=wanted.memory or min(2 << 30, memory),
+            disk=wanted.disk + staged,
+        )
+
+    return {name: SandboxConfig(provider, slots, container(image), file, staged) for name, image in images.items()}
+
+
+def _provider(
+    named: str, options: SandboxOptions, arm: Arm, needs: SandboxNeeds, observer: Observer, *, ask_docker: bool
+) -> str:
+    if named in ("folder", FOLDER):
+        if needs.shell:
+            raise InputError(f"--sandbox folder has no shell, and one is needed because {needs.shell}.")
+        observer.say("Running in a temporary folder, with no Docker and no shell.")
+        return FOLDER
+    if named == "local":
+        if adapter_for(arm.agent).is_cli:
+            raise InputError(f"--agent {arm.agent} needs a container, or it would use your own skills and settings.")
+        observer.warn("--sandbox local: the agent's commands run on this machine, unconfined.")
+    if named not in (CONTAINER, "docker"):
+        return named
+    if not (options.sandbox or needs.shell or needs.tools):
+        observer.say("The agent has no tools, so it runs in a temporary folder, without Docker.")
+        return FOLDER
+    try:
+        if ask_docker:
+            engine.client()
+    except PrerequisiteError as error:
+        if options.sandbox or needs.shell or ("bash" in needs.tools and not needs.bash_is_optional):
+            why = needs.shell or "the agent has bash"
+            raise PrerequisiteError(f"{error}\nA shell is needed because {why}. {_WITHOUT_DOCKER}") from error
+        observer.warn("Docker is not available. No shell is needed, so the agent works in a temporary folder.")
+        return FOLDER
+    return named
+
+
+def _engine_size(config: Config, wanted: Sandbox) -> tuple[int, int]:
+    """The engine's cores and memory. Refuses a config that asks for more than it has."""
+    machine = engine.client().info()
+    cores, memory = machine["NCPU"], machine["MemTotal"]
+    # A remote engine does not say how large its disk is, so this machine's stands in.
+    disk = shutil.disk_usage(root if (root := Path(machine["DockerRootDir"])).exists() else ".").total
+    for key, available in {"cpus": cores, "memory": memory, "disk": disk}.items():
+        if key in wanted.model_fields_set and (getattr(wanted, key) or 0) > available:
+            has = available if key == "cpus" else f"{available / 2**30:.1f} GiB"
+            raise InputError(f"{config.source}: sandbox.{key} is more than the {has} that Docker has. Lower it.")
+    return cores, memory
+
+
+def _build_images(
+    images: Images, wanted: Sandbox, arms: Sequence[Arm], inputs: Inputs, needs: SandboxNeeds
+) -> dict[ArmName, str]:
+    shared = image_with(arms[0].agent, images.shared(wanted, needs.withheld), images)
+
+    def image_of(arm: Arm) -> str:
+        if not (wanted.skill_setup and arm.skills):
+            return shared
+        entries = [file_entry(f"{SKILLS}/{path}", inputs.source(file), file) for path, file in arm.files.items()]
+        return images.with_skill_setup(shared, wanted.skill_setup, [skill.name for skill in arm.skills], entries)
+
+    return {arm.name: image_of(arm) for arm in arms}
+
+
+def _require_pushed_image(wanted: Sandbox, provider: str, file: Path | None) -> None:
+    """Other providers cannot see the images of the local engine."""
+    if wanted.dockerfile or wanted.skill_setup or wanted.packages != Packages() or not (wanted.image or file):
+        raise InputError(
+            f"--sandbox {provider} cannot use images built on this machine. Push one that has all the suite needs, "
+            f"and name it with --image, or pass the provider's own file as --sandbox {provider}:FILE."
+        )
+
+
+def _wanted(config: Config, options: SandboxOptions) -> Sandbox:
+    image = options.image
+    return config.sandbox.model_copy(update={"image": image, "dockerfile": None}) if image else config.sandbox
+
+
+def _existing(file: str) -> Path | None:
+    if file and not Path(file).is_file():
+        raise InputError(f"--sandbox names {file}, which is not a file.")
+    return Path(file).resolve() if file else None

@@ -1,1 +1,0 @@
-"""From a suite to a finished iteration: the plan, its Inspect tasks, models and money."""
