@@ -55,7 +55,9 @@ class AgentInput:
     mcp_servers: tuple[MockServer, ...] = ()
     """The mocked servers of this arm."""
     plugin: str | None = None
-    """The name of the plugin under test, if this arm has it. Its files are in `PLUGIN_FOLDER`."""
+    """The name of the plugin under test, if this arm has it. """
+    has_plugin_files: bool = False
+    """Whether `PLUGIN_FOLDER` is staged. It also is for a skill that uses files of the plugin around it."""
     bare: bool = False
     """As for a user at the agent's prompt, `/name` is a command only at the start, and elsewhere mere text."""
 

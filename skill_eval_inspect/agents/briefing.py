@@ -9,8 +9,13 @@ from skill_eval_inspect.agents.expansion import expand, listed_description
 
 async def opening(context: AgentContext) -> list[ChatMessage]:
     """The system prompt, if there is one, and the task."""
-    system, task = await _system_prompt(context), ChatMessageUser(content=await _task(context))
-    return [ChatMessageSystem(content=system), task] if system else [task]
+    task = context.assignment
+    system, notes = await _system_prompt(context), await _notes(context)
+    if task.adapter.is_cli and task.prompt.startswith("/"):
+        # The CLI would take the notes for more arguments of the command.
+        system, notes = _joined(system, notes), ""
+    prompt = ChatMessageUser(content=_joined(task.prompt.strip(), notes))
+    return [ChatMessageSystem(content=system), prompt] if system else [prompt]
 
 
 async def _system_prompt(context: AgentContext) -> str:
@@ -22,11 +27,11 @@ async def _system_prompt(context: AgentContext) -> str:
     if (system := task.system) is None:
         system = "" if is_cli else PROMPTS.render("system.md", assignment=task, root=context.workspace.root)
     parts = [system.replace("{skill}", skills)] if "{skill}" in system else [system, skills]
-    return "\n\n".join(filter(None, [*parts, task.case_system]))
+    return _joined(*parts, task.case_system)
 
 
-async def _task(context: AgentContext) -> str:
-    """The prompt, with the list of fixtures and any skill that it invokes and the agent would not load itself."""
+async def _notes(context: AgentContext) -> str:
+    """What follows the prompt: the list of fixtures, and any skill that it invokes and the agent would not load."""
     task, adapter = context.assignment, context.assignment.adapter
     invoked = {}
     for skill in task.installed:
@@ -34,4 +39,8 @@ async def _task(context: AgentContext) -> str:
             continue
         if not (isinstance(adapter, CliAdapter) and adapter.expands(task.prompt, skill.name)):
             invoked[skill.name] = await expand(skill, arguments, context)
-    return PROMPTS.render("task.md", assignment=task, listed=task.fixtures if task.tools else (), invoked=invoked)
+    return PROMPTS.render("notes.md", assignment=task, listed=task.fixtures if task.tools else (), invoked=invoked)
+
+
+def _joined(*paragraphs: str | None) -> str:
+    return "\n\n".join(filter(None, paragraphs))

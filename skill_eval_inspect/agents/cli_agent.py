@@ -14,6 +14,7 @@ from inspect_ai.util import ExecResult
 from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch
 from skill_eval_inspect.agents.assignment import AgentContext
 from skill_eval_inspect.agents.builtin import extra_tools, limit_reached
+from skill_eval_inspect.agents.denials import Denials
 from skill_eval_inspect.agents.relay.http import HttpRequest, HttpResponse, serve_http
 from skill_eval_inspect.agents.relay.mcp import answer_mcp, host_servers
 from skill_eval_inspect.agents.relay.model_calls import ModelCalls
@@ -35,7 +36,9 @@ class CliAgent:
     def __init__(self, context: AgentContext, adapter: CliAdapter) -> None:
         self._context = context
         self._adapter = adapter
-        self._servers = host_servers(extra_tools(context), context.mcp_mocks)
+        self._servers = host_servers(
+            extra_tools(context), context.mcp_mocks, Denials(context.assignment.disallowed_tools)
+        )
         self._session = str(uuid.uuid4())
         self._first_turn = True
 
@@ -66,7 +69,8 @@ class CliAgent:
             home=self._context.workspace.home,
             session=self._session,
             first_turn=self._first_turn,
-            disallowed_tools=[*withheld, *task.disallowed_tools],
+            withheld_tools=withheld,
+            disallowed_tools=task.disallowed_tools,
             command_seconds=task.command_seconds,
             plugin_root=self._context.plugin_root if task.loads_plugin else None,
             mocked_servers=[f"plugin:{server.plugin}:{server.name}" for server in task.mcp_servers if server.plugin],
@@ -92,12 +96,14 @@ class CliAgent:
 
         for path, text in command.files.items():
             await workspace.sandbox.write_file(path, text)
+        env = {**workspace.env, **command.env}
+        if self._context.assignment.has_plugin_files and not self._context.assignment.loads_plugin:
+            env["CLAUDE_PLUGIN_ROOT"] = self._context.plugin_root
         argv = ["sh", "-c", f'{self._link_skills()}exec "$@"', "sh", *command.argv]
         try:
             async with relay(workspace.sandbox, {PORT: partial(serve_http, answer)}):
                 # Inspect would count all of this command as the agent's time, waits for the provider included.
                 with running, untracked_sandbox_execs():
-                    env = {**workspace.env, **command.env}
                     return await workspace.sandbox.exec(
                         argv, command.stdin, workspace.root, env, timeout_retry=False, concurrency=False
                     )

@@ -7,6 +7,7 @@ from inspect_ai.tool import ToolCall
 
 from skill_eval_inspect.agents.adapters import CliAdapter
 from skill_eval_inspect.agents.assignment import AgentContext
+from skill_eval_inspect.agents.mocks import mark_mock_calls
 
 
 async def after_reply(context: AgentContext, adapter: CliAdapter, reply: ChatMessageAssistant) -> None:
@@ -18,8 +19,10 @@ async def after_reply(context: AgentContext, adapter: CliAdapter, reply: ChatMes
 async def after_results(
     context: AgentContext, adapter: CliAdapter, answered: Sequence[tuple[ToolCall, ChatMessageTool]]
 ) -> None:
-    """Frees the core, and records the commands that the CLI cut off."""
+    """Frees the core, notes which calls of mocked programs came by now, and records commands that the CLI cut off."""
     context.workspace.release_core()
+    if answered and context.assignment.has_mocks:
+        await mark_mock_calls(context.workspace, answered[-1][0].id)
     for call, result in answered:
         if adapter.runs_commands(call.function) and adapter.timed_out(result.text):
             command = str(call.arguments.get("command", call.arguments))

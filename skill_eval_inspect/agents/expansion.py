@@ -83,7 +83,7 @@ async def expand(skill: Skill, arguments: str, context: AgentContext) -> str:
 def _variables(skill: Skill, context: AgentContext) -> dict[str, str]:
     task, workspace = context.assignment, context.workspace
     # Without a plugin, the parent of the skills' folder makes `${CLAUDE_PLUGIN_ROOT}/skills/NAME` work.
-    plugin_root = context.plugin_root if task.plugin else workspace.skills.removesuffix("/skills") or "/"
+    plugin_root = context.plugin_root if task.has_plugin_files else workspace.skills.removesuffix("/skills") or "/"
     return {
         "CLAUDE_SKILL_DIR": f"{workspace.skills}/{skill.name}",
         "CLAUDE_PROJECT_DIR": workspace.root,

@@ -76,6 +76,8 @@ class Launch:
     session: str
     """A UUID that is the same in every turn of the run."""
     first_turn: bool
+    withheld_tools: Sequence[str]
+    """Those of our tools that `tools` leaves out."""
     disallowed_tools: Sequence[str]
     """Names, ours or the CLI's, and rules such as `Bash(rm:*)`."""
     command_seconds: int
@@ -143,7 +145,7 @@ class CliAdapter(AgentAdapter, ABC):
     def denied_tools(self, launch: Launch) -> list[str]:
         """The rules for the tools that the case withholds or disallows, with our names changed to its own."""
         denied = []
-        for rule in launch.disallowed_tools:
+        for rule in (*launch.withheld_tools, *launch.disallowed_tools):
             name, bracket, rest = rule.partition("(")
             own = [theirs for theirs, ours in self.tool_names.items() if ours == name]
             denied += [theirs + bracket + rest for theirs in own or [name]]

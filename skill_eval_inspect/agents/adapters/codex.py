@@ -76,12 +76,16 @@ class Codex(CliAdapter):
             settings["model_reasoning_effort"] = launch.effort
         if launch.system:
             settings["developer_instructions"] = launch.system
+        if "bash" in map(str.lower, launch.disallowed_tools):
+            settings["features.shell_tool"] = False
         # Called from a script, a tool of ours would be in the record without its arguments.
         settings["features.code_mode.direct_only_tool_namespaces"] = [f"mcp__{name}" for name in launch.mcp_urls]
         for name, url in launch.mcp_urls.items():
             settings |= {f'mcp_servers."{name}".url': url, f'mcp_servers."{name}".required': True}
         config = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items())
         files = {f"{launch.home}/.codex/config.toml": config + _CONFIG.format(url=launch.url)}
+        if rules := "".join(_forbid(rule) for rule in launch.disallowed_tools):
+            files[f"{launch.home}/.codex/rules/case.rules"] = rules
         argv += ["-"] if launch.first_turn else ["resume", "--last", "-"]
         return CliCommand(argv, launch.prompt, {"RELAY_KEY": "relayed"}, files)
 
@@ -95,3 +99,10 @@ class Codex(CliAdapter):
     def runs_commands(self, tool: str) -> bool:
         """`exec` runs a script that calls the other tools."""
         return tool == "exec" or super().runs_commands(tool)
+
+
+def _forbid(rule: str) -> str:
+    """Codex's rule for one such as `Bash(git push:*)`. It can forbid commands only by their first words."""
+    if not (prefix := re.fullmatch(r"[Bb]ash\(([^*]+?)(?:[: ]\*)?\)", rule)):
+        return ""
+    return f'prefix_rule(pattern={json.dumps(prefix[1].split(), ensure_ascii=False)}, decision="forbidden")\n'

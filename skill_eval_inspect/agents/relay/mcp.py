@@ -8,6 +8,7 @@ from functools import partial
 from inspect_ai.model import ChatMessageAssistant, ChatMessageTool, execute_tools
 from inspect_ai.tool import ToolCall, ToolDef
 
+from skill_eval_inspect.agents.denials import Denials
 from skill_eval_inspect.agents.relay.http import HttpRequest, HttpResponse, Json
 from skill_eval_inspect.mcp_mocks.answering import MockAnswer, MockResponder
 
@@ -25,12 +26,13 @@ class HostTool:
     call: Callable[[Json], Awaitable[MockAnswer]]
 
 
-def host_servers(tools: Sequence[ToolDef], mocks: MockResponder) -> dict[str, list[HostTool]]:
+def host_servers(tools: Sequence[ToolDef], mocks: MockResponder, denials: Denials) -> dict[str, list[HostTool]]:
     """The tools of each server, by the server's name."""
     servers = {
         server.registered_name: [
             HostTool(tool.name, tool.description, tool.input_schema, partial(mocks.answer, server, tool))
             for tool in server.tools
+            if not denials.hides(server.tool_name(tool))
         ]
         for server in mocks.servers
     }
