@@ -10,15 +10,16 @@ from skill_eval_inspect.agents.adapters import CliAdapter
 from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
 from skill_eval_inspect.agents.briefing import opening
 from skill_eval_inspect.agents.builtin import BuiltinAgent, limit_reached
-from skill_eval_inspect.agents.transcript import steps
+from skill_eval_inspect.agents.transcript import steps_of
 from skill_eval_inspect.errors import DiskLimitError
 from skill_eval_inspect.log import log
 from skill_eval_inspect.mcp_mocks.answering import MockAbortedError
 from skill_eval_inspect.models.calls import ask_for
 
 
-class Agent(Protocol):
-    async def work(self, messages: list[ChatMessage]) -> None: ...
+class RunningAgent(Protocol):
+    async def work(self, messages: list[ChatMessage]) -> None:
+        """Answers the user's last message, and adds all that it says and does to `messages`."""
 
 
 class _UserReply(BaseModel):
@@ -26,17 +27,17 @@ class _UserReply(BaseModel):
     message: str
 
 
-async def converse(session: AgentContext, messages: list[ChatMessage]) -> None:
-    """Fills `messages` as it goes, so that they are there even when a limit ends the run."""
-    assignment, agent = session.assignment, _agent(session)
+async def converse(context: AgentContext, messages: list[ChatMessage]) -> None:
+    """Runs every turn of a case. It fills `messages` as it goes, so that they are there when a limit ends the run."""
+    task, agent = context.assignment, _start_agent(context)
     try:
-        messages[:] = await opening(session)
+        messages[:] = await opening(context)
         await agent.work(messages)
-        for turn in assignment.turns:
+        for turn in task.turns:
             messages.append(ChatMessageUser(content=turn))
             await agent.work(messages)
-        for _ in range(assignment.user.max_turns if assignment.user else 0):
-            if not (reply := await _users_reply(session, messages)):
+        for _ in range(task.user.max_turns if task.user else 0):
+            if not (reply := await _simulated_reply(context, messages)):
                 break
             messages.append(ChatMessageUser(content=reply))
             await agent.work(messages)
@@ -46,21 +47,23 @@ async def converse(session: AgentContext, messages: list[ChatMessage]) -> None:
         log.info("a mocked MCP server ended the run", reason=str(error))
 
 
-def _agent(session: AgentContext) -> Agent:
-    if not isinstance(adapter := session.assignment.adapter, CliAdapter):
-        return BuiltinAgent(session)
+def _start_agent(context: AgentContext) -> RunningAgent:
+    if not isinstance(adapter := context.assignment.adapter, CliAdapter):
+        return BuiltinAgent(context)
     from skill_eval_inspect.agents.cli_agent import CliAgent
 
-    return CliAgent(session, adapter)
+    return CliAgent(context, adapter)
 
 
-async def _users_reply(session: AgentContext, messages: list[ChatMessage]) -> str | None:
-    assignment = session.assignment
-    spoken = [("user", assignment.prompt), *(step for step in steps(messages) if isinstance(step, tuple))]
+async def _simulated_reply(context: AgentContext, messages: list[ChatMessage]) -> str | None:
+    """What the simulated user says next, or None if the agent is not waiting. It sees no tool call or subagent."""
+    task = context.assignment
+    spoken = [step for step in steps_of(messages) if step.turn and not (step.is_call or step.subagent)]
+    lines = [f"user: {task.prompt}", *(f"{step.kind}: {step.text}" for step in spoken)]
     prompt: list[ChatMessage] = [
-        ChatMessageSystem(content=PROMPTS.render("user.md", facts=assignment.user and assignment.user.facts)),
-        ChatMessageUser(content="\n\n".join(f"{speaker}: {text}" for speaker, text in spoken)),
+        ChatMessageSystem(content=PROMPTS.render("user.md", facts=task.user and task.user.facts)),
+        ChatMessageUser(content="\n\n".join(lines)),
     ]
     with suspend_limits():
-        reply = await ask_for(_UserReply, session.generate, "user", prompt)
+        reply = await ask_for(_UserReply, context.generate, "user", prompt)
     return reply.message if reply.agent_is_waiting else None

@@ -11,7 +11,7 @@ from inspect_ai.tool import ToolDef, ToolError, ToolParam, ToolParams
 from skill_eval_inspect.agents.assignment import AgentContext
 from skill_eval_inspect.agents.denials import Denials
 from skill_eval_inspect.agents.expansion import expand
-from skill_eval_inspect.grading.exhibits import image_url
+from skill_eval_inspect.grading.images import image_url
 from skill_eval_inspect.text.counting import listing
 
 SHOWN_CHARACTERS = 30_000
@@ -87,7 +87,7 @@ class Toolbox:
 
     async def read_file(self, path: str, first_line: int = 1) -> str | ContentImage:
         content = await self._workspace.sandbox.read_file(self._workspace.absolute(path), text=False)
-        if url := image_url(path, content):
+        if url := image_url(content):
             return ContentImage(image=url)
         if b"\0" in content[:8000]:
             raise ToolError(f"{path} is a binary file of {len(content):,} bytes.")
