@@ -48,7 +48,6 @@ class AgentInput:
     command_seconds: int
     max_turns: int = 60
     effort: str | None = None
-    env: Mapping[str, str] = field(default_factory=dict)
     disallowed_tools: tuple[str, ...] = ()
     has_mocks: bool = False
     """Whether the case mocks any program."""

@@ -28,7 +28,7 @@ from skill_eval_inspect.text.shortening import clip
 PORT = 13131
 """Where the CLI finds the relay, on the container's loopback."""
 
-_URL = f"http://127.0.0.1:{PORT}"
+_URL = f"http://localhost:{PORT}"
 _TOO_LONG = ("prompt is too long", "context_length_exceeded", "request_too_large")
 
 

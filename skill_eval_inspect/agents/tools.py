@@ -12,6 +12,7 @@ from skill_eval_inspect.agents.assignment import AgentContext
 from skill_eval_inspect.agents.denials import Denials
 from skill_eval_inspect.agents.expansion import expand
 from skill_eval_inspect.grading.images import image_url
+from skill_eval_inspect.records.snapshot import DEPENDENCY_FOLDERS
 from skill_eval_inspect.text.counting import listing
 
 SHOWN_CHARACTERS = 30_000
@@ -110,7 +111,7 @@ class Toolbox:
         return await self.write_file(path, text.replace(old_text, new_text))
 
     async def list_files(self, path: str = ".") -> str:
-        found = await self._workspace.listing(path)
+        found = await self._workspace.listing(path, closed=(".git", *DEPENDENCY_FOLDERS))
         names = sorted(f"{name}/" if stat.S_ISDIR(listed.mode) else name for name, listed in found.items())
         if len(names) > LISTED_FILES:
             names[LISTED_FILES:] = [f"[{len(names) - LISTED_FILES:,} more. List a folder to see them.]"]
