@@ -1,10 +1,12 @@
 # Holds an agent from its makers' npm package, for agent.Dockerfile. The agent gets a Node of its own, from
 # conda-forge, because the image's may be too old or absent. The agent's commands still find the image's.
+# It also gets ripgrep, which it would otherwise download.
 ARG BASE
 FROM $BASE
 RUN python3 -m pip install --no-cache-dir py-rattler==0.30.2 \
  && python3 -c "import asyncio, rattler; \
-packages = asyncio.run(rattler.solve(['conda-forge'], ['nodejs=22'], virtual_packages=rattler.VirtualPackage.detect())); \
+wanted, machine = ['nodejs=22', 'ripgrep'], rattler.VirtualPackage.detect(); \
+packages = asyncio.run(rattler.solve(['conda-forge'], wanted, virtual_packages=machine)); \
 asyncio.run(rattler.install(packages, '/opt/agent', show_progress=False))" \
  && rm -rf /opt/agent/include /root/.cache
 ARG REQUIREMENT

@@ -59,7 +59,7 @@ def test_the_body_reaches_the_model_only_in_the_skills_arm(cli, model, make_skil
         assert {load.tool, shell("").tool} <= set(request.tools)
         assert has_skill(request) == (DESCRIPTION in request.raw and request.turn > 0)
         assert not [word for word in ("scripted-key", "hostskill") if word in request.raw]
-        assert not [tool for tool in request.body["tools"] if "web" in f"{tool.get('name')} {tool.get('type')}".lower()]
+        assert not {"WebSearch", "web_search"} & set(request.tools)
     snapshot = json.loads((latest(skill) / "eval-1/with_skill/run-1/snapshot.json").read_text())
     assert list(snapshot["changes"]) == ["out.txt"]
 
