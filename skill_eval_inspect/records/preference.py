@@ -21,12 +21,11 @@ class Choice(Frozen):
 
     case_id: CaseId
     epoch: int
+    grader_model: str | None = None
     winner: ArmName | None = None
     """The arm that was picked in both orders. None is a tie, unless there is an `error`."""
     picks: tuple[Pick, ...] = ()
     error: str | None = None
-    key: str | None = None
-    """Hashes all that the grader was asked, so that the choice is kept while that stays the same."""
 
 
 class Preference(Frozen):

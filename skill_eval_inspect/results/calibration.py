@@ -16,9 +16,6 @@ class ReviewedVerdict(Frozen):
     evidence: str
 
 
-Comparison = ReviewedVerdict
-
-
 class Calibration(Frozen):
     grader_model: str
     verdicts: int
