@@ -34,12 +34,21 @@ def calls_in(script: str) -> list[tuple[str, dict[str, str]]]:
     return [(tool, {_main(tool): "\n".join(loose) if text is None else text}) for tool, text in calls]
 
 
-def printed_by(script_output: str) -> str:
-    """A script usually prints each command's result as one line of JSON, which this turns back into its lines."""
-    return "\n".join(map(_command_output, script_output.split("\n")))
+def outputs_of(script_output: str, calls: int) -> list[str]:
+    """The output of each of a script's calls. Unless it printed one result for each, the last call has them all."""
+    outputs, pending = [], []
+    for line in script_output.split("\n"):
+        pending.append(_command_output(line))
+        if pending[-1] != line:
+            outputs.append("\n".join(pending))
+            pending = []
+    if len(outputs) == calls:
+        return [*outputs[:-1], "\n".join([outputs[-1], *pending])]
+    return [*["(given with the last call of the same script)"] * (calls - 1), "\n".join([*outputs, *pending])]
 
 
 def _command_output(line: str) -> str:
+    """A script usually prints each command's result as one line of JSON, which this turns back into its lines."""
     try:
         result = json.loads(line)
         result = result.get("value", result)

@@ -1,13 +1,14 @@
-"""Stand-ins for executables that would reach the outside, and the record of their calls."""
+"""Mocked programs: the scripts that stand in for them, and the log of their calls."""
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from skill_eval_inspect.grading.story import Step
-from skill_eval_inspect.records.steps import ToolCall
+from skill_eval_inspect.checks.shell import commands_that_ran, parse_script
+from skill_eval_inspect.log import log
+from skill_eval_inspect.records.steps import Step
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.layout import HOME
 from skill_eval_inspect.suite.cases import MockReply
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 UNMATCHED = 127
 
 _CALLS = ".local/calls"
+"""The log. Each entry is four fields that end in NUL: program, arguments, output and exit code."""
 _SCRIPT = """#!/bin/sh
 reply() {{
   printf '%s\\0' {name} "$arguments" "$1$2" "$3" >>"${{0%/*}}/../calls"
@@ -50,25 +52,47 @@ async def mark_mock_calls(workspace: "Workspace", call_id: str) -> None:
     await workspace.sandbox.exec(["sh", "-c", script, "sh", call_id, f"{workspace.home}/{_CALLS}"])
 
 
-async def with_mock_calls(told: Sequence[Step], workspace: "Workspace") -> list[Step]:
-    """Puts each recorded call after the shell command that most likely made it."""
-    recorded = b""
-    with suppress(OSError):
-        recorded = await workspace.sandbox.read_file(f"{workspace.home}/{_CALLS}", text=False)
-    fields = iter(recorded.decode(errors="replace").split("\0"))
-    waiting = [
-        ToolCall(tool=name, input=arguments, output=output, failed=code != "0")
-        for name, arguments, output, code in zip(fields, fields, fields, fields, strict=False)
-        if name
-    ]
-    merged: list[Step] = []
-    for step in told:
-        merged.append(step)
-        words = re.findall(r"[\w.-]+", step.command) if isinstance(step, ToolCall) else []
-        while waiting and waiting[0].tool in words:
-            words.remove(waiting[0].tool)
-            merged.append(waiting.pop(0))
-    return merged + waiting
+async def read_mock_log(workspace: "Workspace") -> str:
+    try:
+        return (await workspace.sandbox.read_file(f"{workspace.home}/{_CALLS}", text=False)).decode(errors="replace")
+    except OSError as error:
+        log.info("there is no log of mocked calls", reason=str(error))
+        return ""
+
+
+def with_mock_calls(steps: Sequence[Step], mock_log: str) -> list[Step]:
+    """Puts each logged call of a mocked program after the shell call that made it."""
+    fields = iter(mock_log.split("\0"))
+    places = {step.call_id: place for place, step in enumerate(steps) if step.call_id}
+    made_by: dict[int, list[Step]] = defaultdict(list)
+    waiting: list[Step] = []
+    start = 0
+    for name, arguments, output, code in [*zip(fields, fields, fields, fields, strict=False), ("", "", "", "")]:
+        if name:
+            waiting.append(Step(kind="mock", tool=name, input=arguments, output=output, failed=code != "0"))
+            continue
+        end = places.get(arguments, start - 1) + 1 if arguments else len(steps)
+        for place, mock in zip(_callers(waiting, steps, range(start, end)), waiting, strict=True):
+            made_by[place].append(mock)
+        waiting, start = [], max(start, end)
+    merged = made_by[-1]
+    for place, step in enumerate(steps):
+        inherited = {"turn": step.turn, "subagent": step.subagent}
+        merged += [step, *(mock.model_copy(update=inherited) for mock in made_by[place])]
+    return merged
+
+
+def _callers(mocks: Sequence[Step], steps: Sequence[Step], span: range) -> Iterator[int]:
+    """The place of the step that made each of the mocked calls that were logged while the steps in `span` ran.
+
+    There are several shell calls to choose from only where an agent CLI ran them between two calls to its model.
+    """
+    shells = [place for place in span if steps[place].command]
+    commands = [(place, command) for place in shells for command in parse_script(steps[place].command).commands]
+    # With no shell call at that time, a background process or a hook made the call.
+    last_call = next((place for place in reversed(range(span.stop)) if steps[place].is_call), -1)
+    for index in commands_that_ran([mock.tool for mock in mocks], [command for _, command in commands]):
+        yield commands[index][0] if commands else last_call
 
 
 def _script(name: str, replies: Sequence[MockReply]) -> str:

@@ -2,22 +2,21 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Literal
 
 from inspect_ai.model import ChatMessage, ChatMessageTool
 from inspect_ai.tool import ToolCall
 
-from skill_eval_inspect.agents.code_mode import calls_in, printed_by
+from skill_eval_inspect.agents.code_mode import calls_in, outputs_of
 from skill_eval_inspect.checks.tools import canonical_tool
 from skill_eval_inspect.config.settings import Artifact
 from skill_eval_inspect.grading.passages import PassageFinder
-from skill_eval_inspect.grading.story import Step as OldStep
 from skill_eval_inspect.records.steps import Step
-from skill_eval_inspect.records.steps import ToolCall as OldCall
 from skill_eval_inspect.skill.skill import Skill
 
+_EXIT_CODE = re.compile(r"^(?:\[Exit code|Exit [Cc]ode:|Process exited with code) -?[1-9]", re.MULTILINE)
 _OUR_SERVER = "mcp__eval__"
 """The prefix under which an agent CLI is offered the tools that run on the host."""
 
@@ -33,13 +32,13 @@ def steps_of(messages: Sequence[ChatMessage], mocked_tools: Collection[str] = ()
         found: list[Step] = []
         if message.role == "assistant":
             if message.text.strip():
-                found.append(Step(kind="agent", text=storable(message.text)))
+                found.append(Step(kind="agent", text=_storable(message.text)))
             for call in message.tool_calls or ():
                 found += _calls(call, results.get(call.id), "mock" if call.function in mocked_tools else "call")
             if not (subagent or is_history):
                 awaits_user = not message.tool_calls
         elif _is_the_users(message) and (awaits_user or is_history):
-            found.append(Step(kind="user", text=storable(message.text)))
+            found.append(Step(kind="user", text=_storable(message.text)))
             turn, awaits_user = turn + (not is_history), False
         steps += [step.model_copy(update={"turn": 0 if is_history else turn, "subagent": subagent}) for step in found]
     return steps
@@ -50,7 +49,7 @@ def opening_of(messages: Sequence[ChatMessage]) -> tuple[str, str]:
     own = [message for message in messages if not {"subagent", "history"} & set(message.metadata or {})]
     opening = own[: next((place for place, message in enumerate(own) if message.role == "assistant"), len(own))]
     system, task = ("\n\n".join(m.text for m in opening if m.role == role) for role in ("system", "user"))
-    return storable(system), storable(task)
+    return _storable(system), _storable(task)
 
 
 def answer_in(steps: Sequence[Step], artifact: Artifact) -> str:
@@ -76,22 +75,15 @@ def loaded_skills(messages: Sequence[ChatMessage], skills: Iterable[Skill]) -> l
         text, given = "" if message.role == "assistant" else message.text, ""
         if isinstance(message, ChatMessageTool) and (call := calls.get(message.tool_call_id or "")):
             made = _calls(call, message, "call")
-            text, given = made[-1].output, "\n".join(step.input for step in made)
-            if (name := skill_asked_for(made[-1])) in bodies:
+            text, given = "\n".join(step.output for step in made), "\n".join(step.input for step in made)
+            if (name := made[-1].loaded_skill) in bodies:
                 loaded[name] = None
                 continue
         loaded |= {passage.file.partition("/")[0]: None for passage in finder.find(text, given)}
     return list(loaded)
 
 
-def skill_asked_for(step: Step) -> str:
-    """The name of the skill that a successful call of the skill tool loaded, and "" for any other step."""
-    if (step.kind, step.tool) != ("call", "skill") or step.failed:
-        return ""
-    return step.argument("skill", "name").lstrip("/").rpartition(":")[2]
-
-
-def storable(text: str) -> str:
+def _storable(text: str) -> str:
     """A reply that was cut short can end in half of a surrogate pair, which no file can hold."""
     return text.encode(errors="replace").decode()
 
@@ -102,22 +94,29 @@ def _is_the_users(message: ChatMessage) -> bool:
 
 
 def _calls(call: ToolCall, result: ChatMessageTool | None, kind: Literal["call", "mock"]) -> list[Step]:
-    """The call itself or, for one of Codex's scripts, the calls that it makes. The last of those has its output."""
+    """The call itself or, for one of Codex's scripts, the calls that it makes."""
     is_script = kind == "call" and call.function.rpartition("__")[2] == "exec" and "input" in call.arguments
     nested = calls_in(str(call.arguments["input"])) if is_script else []
-    output = "(no result)" if result is None else result.error.message if result.error else _text_of(result)
-    steps = [
+    printed = "(no result)" if result is None else result.error.message if result.error else _text_of(result)
+    calls, outputs = (
+        (nested, outputs_of(printed, len(nested))) if nested else ([(call.function, call.arguments)], [printed])
+    )
+    return [
         Step(
             kind=kind,
             tool=_tool_name(tool),
-            input=storable(json.dumps(arguments, ensure_ascii=False)),
-            output="(given with the last call of the same script)",
-            failed=result is None or bool(result.error),
+            input=_storable(json.dumps(arguments, ensure_ascii=False)),
+            output=_storable(output),
+            failed=result is None or bool(result.error) or _reports_failure(tool, output),
             call_id=call.id,
         )
-        for tool, arguments in nested or [(call.function, call.arguments)]
+        for (tool, arguments), output in zip(calls, outputs, strict=True)
     ]
-    return [*steps[:-1], steps[-1].model_copy(update={"output": storable(printed_by(output) if nested else output)})]
+
+
+def _reports_failure(tool: str, output: str) -> bool:
+    """A shell tool named `bash` returns an error for a command that fails. The others only print its exit code."""
+    return _tool_name(tool) == "bash" and tool.lower() != "bash" and bool(_EXIT_CODE.search(output))
 
 
 def _tool_name(called: str) -> str:
@@ -140,69 +139,3 @@ def _own_lines(skill: Skill) -> str:
 @lru_cache(maxsize=64)
 def _finder(bodies: tuple[tuple[str, str], ...]) -> PassageFinder:
     return PassageFinder({f"{name}/SKILL.md": [body] for name, body in bodies}, shortest_file=1)
-
-
-_READS = re.compile(r"\b(cat|head|tail|less|more|sed|awk|nl|bat|grep|rg|open|read\w*)\b", re.IGNORECASE)
-
-
-def steps(messages: Sequence[ChatMessage]) -> Iterator[OldStep]:
-    """All that followed the task. A user's message counts only as a reply: agents also put loaded skills in one."""
-    results = {message.tool_call_id: message for message in messages if isinstance(message, ChatMessageTool)}
-    awaiting_user = False
-    for message in messages:
-        if message.role == "assistant":
-            if message.text.strip():
-                yield "agent", _whole(message.text)
-            for call in message.tool_calls or ():
-                yield from tool_calls(call, results.get(call.id))
-            awaiting_user = not message.tool_calls
-        elif message.role == "user" and awaiting_user:
-            yield "user", _whole(message.text)
-            awaiting_user = False
-
-
-def tool_calls(call: ToolCall, result: ChatMessageTool | None = None) -> list[OldCall]:
-    """The call itself, or those that its script makes."""
-    nested = calls_in(str(call.arguments.get("input", ""))) if call.function.rpartition("__")[2] == "exec" else []
-    calls = [
-        OldCall(
-            tool=canonical_tool(tool.rpartition("__")[2]),
-            input=_whole(json.dumps(arguments, ensure_ascii=False)),
-            output="(given with another call of the same script)",
-            failed=bool(result and result.error),
-        )
-        for tool, arguments in nested or [(call.function, call.arguments)]
-    ]
-    # A script has one output. It goes with any read of a skill, so that it is kept from the grader as that read is.
-    place = next((n for n, made in enumerate(calls) if "skills/" in made.command and _READS.search(made.command)), -1)
-    output = "" if result is None else result.error.message if result.error else result.text
-    calls[place] = calls[place].model_copy(update={"output": _whole(printed_by(output) if nested else output)})
-    return calls
-
-
-def answer(told: Sequence[OldStep], artifact: Artifact) -> str:
-    """What the agent handed in, or else said last."""
-    for step in reversed(told):
-        if artifact.mode == "tool" and isinstance(step, OldCall) and step.tool == artifact.tool_name:
-            return step.argument("content")
-        if artifact.mode != "tool" and isinstance(step, tuple) and step[0] == "agent":
-            return step[1]
-    return ""
-
-
-def skill_loaded_by(call: OldCall, names: Iterable[str]) -> str | None:
-    """The skill that this call loads or whose SKILL.md it reads. The model's words never count."""
-    if call.failed:
-        return None
-    if call.tool == "skill":
-        asked = call.argument("skill", "name").lstrip("/").rpartition(":")[2]
-        return asked if asked in names else None
-    read = call.path if call.tool == "read_file" else call.command if _READS.search(call.command) else ""
-    if "SKILL.md" not in read:
-        return None
-    return next((name for name in names if re.search(rf"skills/({re.escape(name)}|\*)(?![\w.-])", read)), None)
-
-
-def _whole(text: str) -> str:
-    """A reply that was cut short can end in half of a surrogate pair, which no file can hold."""
-    return text.encode(errors="replace").decode()

@@ -1,11 +1,13 @@
 """What a case expects: claims for the grader, and the base of the deterministic checks."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
 from pydantic import ConfigDict, PositiveFloat
 
+from skill_eval_inspect.checks.paths import entered_folders
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.reading.patterns import TOO_SLOW, Pattern, find
 from skill_eval_inspect.records.snapshot import FinishedRun
@@ -26,7 +28,7 @@ class Assertion(Frozen):
     negate: bool = False
     weight: PositiveFloat = 1
     arm: Literal["with_skill"] | None = None
-    """Marks what only the skill can satisfy, which is shown and left out of the rates."""
+    """Marks an assertion that only a run with the skill can pass. It is shown, and left out of the rates."""
 
     @property
     @abstractmethod
@@ -42,23 +44,51 @@ class Claim(Assertion):
     """Prose for the grader. Its label is the statement that must hold."""
 
     text: str
+    reference: str | None = None
+    """The transcript of another run. The claim passes when this run meets it at least as well as that one does."""
 
     @property
     def label(self) -> str:
         return f"Must not: {self.text}" if self.negate else self.text
 
 
+class NothingToCheckError(Exception):
+    """What a check reads is missing or unreadable, so the check fails whether or not it is negated."""
+
+
 class Check(Assertion):
-    """Decided from the snapshot alone, so it can be scored again without a container."""
+    """Decided by code from the snapshot alone, so it can be scored again without a container."""
 
     @abstractmethod
+    def observe(self, run: FinishedRun) -> Verdict:
+        """The verdict before `negate` is applied."""
+
+    @abstractmethod
+    def wording(self) -> tuple[str, str]:
+        """The check in words, plain and negated."""
+
+    @property
+    def label(self) -> str:
+        return self.text or self.wording()[self.negate]
+
+    @property
+    def glob(self) -> str | None:
+        """The workspace paths that the check looks at, if it looks at any."""
+        return None
+
     def verdict(self, run: FinishedRun) -> Verdict:
         """The final verdict, with `negate` applied."""
+        try:
+            found = self.observe(run)
+        except NothingToCheckError as reason:
+            return Verdict(passed=False, evidence=str(reason))
+        except TimeoutError:
+            return Verdict(passed=False, evidence=TOO_SLOW)
+        return found.model_copy(update={"passed": found.passed != self.negate})
 
     @property
     def named_paths(self) -> tuple[str, ...]:
-        """The workspace globs that this check looks at, which the snapshot must not leave out."""
-        return ()
+        return watched_paths([self])
 
 
 class Command(Assertion):
@@ -87,3 +117,9 @@ class Command(Assertion):
         if tail := output.strip():
             evidence += f": {tail}" if len(tail) <= 1000 else f": ...{tail[-1000:]}"
         return Verdict(passed=(exit_code == self.exit_code and matched) != self.negate, evidence=evidence)
+
+
+def watched_paths(assertions: Iterable[Assertion]) -> tuple[str, ...]:
+    """The checks' globs that can match inside `.git` or a dependency folder. The snapshot keeps what they match."""
+    globs = {assertion.glob for assertion in assertions if isinstance(assertion, Check)}
+    return tuple(sorted(glob for glob in globs if glob and entered_folders(glob)))

@@ -1,38 +1,83 @@
-"""The checks on which tools the agent called."""
+"""The checks on which tools the agent called. Each command of a shell call counts as a call of its own."""
 
-from typing import Annotated, Literal, Self
+import json
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
-from skill_eval_inspect.checks.observation import Finding, Observation
-from skill_eval_inspect.checks.tools import canonical_tool, spellings
+from skill_eval_inspect.checks.assertions import Check
+from skill_eval_inspect.checks.shell import commands_that_ran, parse_script
+from skill_eval_inspect.checks.tools import canonical_tool, claude_code_json
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.reading.patterns import Pattern, find
 from skill_eval_inspect.records.snapshot import FinishedRun
-from skill_eval_inspect.records.steps import ToolCall
+from skill_eval_inspect.records.steps import Step
+from skill_eval_inspect.records.verdicts import Verdict
 from skill_eval_inspect.text.counting import times
+from skill_eval_inspect.text.quoting import quoted
 
-Tool = Annotated[str, AfterValidator(canonical_tool)]
+
+class Use(NamedTuple):
+    """One use of a tool. Uses sort in the order in which they happened."""
+
+    call: int
+    """The number of the step in which the agent made the call."""
+    command: int
+    """Within a shell call, which of its commands."""
+    step: int
+    """The number of the step that records the use. It differs from `call` for a mocked program."""
+    text: str
 
 
-class Step(Frozen):
-    """A tool, and optionally a pattern that its arguments must match."""
+class CallPattern(Frozen):
+    """A tool, and optionally what its input must match and how it must have ended."""
 
-    tool: Tool
+    tool: Annotated[str, AfterValidator(canonical_tool)]
     pattern: Pattern | None = None
+    succeeded: bool | None = None
+    """Counts only calls that succeeded or, when false, only those that failed."""
 
     @property
     def call(self) -> str:
-        return f"{self.tool} with /{self.pattern}/" if self.pattern else self.tool
+        ending = {None: "", True: " successfully", False: " with an error"}[self.succeeded]
+        return (f"{self.tool} with /{self.pattern}/" if self.pattern else self.tool) + ending
 
-    def matches(self, call: ToolCall) -> bool:
-        # A mocked `grep` keeps its own name in the record.
-        if canonical_tool(call.tool) != self.tool:
-            return False
-        return not self.pattern or any(find(self.pattern, text) for text in spellings(call.input))
+    def uses(self, steps: Sequence[Step]) -> list[Use]:
+        """Every use that matches, in order."""
+        found: list[Use] = []
+        for number, step in enumerate(steps, 1):
+            if not (step.is_call and step.turn and self._is_tool(step.tool)) or self.succeeded is step.failed:
+                continue
+            if step.command and self.pattern:
+                found += self._commands(number, step)
+            elif self._matches(*_spellings(step)):
+                found.append(Use(*_place(steps, number), number, step.readable_input))
+        return found
+
+    def _is_tool(self, called: str) -> bool:
+        """An MCP tool may be named without its server."""
+        return self.tool in (canonical_tool(called), called.rpartition("__")[2] if "__" in called else None)
+
+    def _matches(self, *texts: str) -> bool:
+        return not self.pattern or any(find(self.pattern, text) for text in texts)
+
+    def _commands(self, number: int, call: Step) -> Iterator[Use]:
+        """The commands that match. If none does, a pattern that spans several or is written for JSON may match once."""
+        script, last_match = parse_script(call.command), None
+        for index, command in enumerate(script.commands):
+            counted_inside = last_match is not None and last_match >= index - command.inner
+            if not counted_inside and self._matches(command.text, command.whole):
+                last_match = index
+                yield Use(number, index, number, command.whole)
+        # A description of the command is the model's words, and no part of what was run.
+        arguments = {name: value for name, value in call.arguments.items() if name not in ("cmd", "description")}
+        as_run = call.model_copy(update={"input": json.dumps(arguments | {"command": script.text}, ensure_ascii=False)})
+        if last_match is None and self._matches(*_spellings(as_run)):
+            yield Use(number, 0, number, call.command)
 
 
-class ToolUsed(Step, Observation):
+class ToolUsed(CallPattern, Check):
     """Passes when the agent made between `min` and `max` matching calls."""
 
     type: Literal["tool_used"] = "tool_used"
@@ -63,34 +108,56 @@ class ToolUsed(Step, Observation):
             often = f" exactly {times(self.max)}" if self.least == self.max else f" {self.least} to {self.max} times"
         return f"Calls {self.call}{often}", f"Does not call {self.call}{often}"
 
-    def observe(self, run: FinishedRun) -> Finding:
-        calls = [call for call in run.tool_calls if self.matches(call)]
-        holds = self.least <= len(calls) and (self.max is None or len(calls) <= self.max)
-        return holds, f"called {times(len(calls))}" + (f", first with {calls[0].input[:200]}" if calls else "")
+    def observe(self, run: FinishedRun) -> Verdict:
+        uses = self.uses(run.snapshot.steps)
+        holds = self.least <= len(uses) and (self.max is None or len(uses) <= self.max)
+        if not uses:
+            return Verdict(passed=holds, evidence="no call matches")
+        evidence = f"called {times(len(uses))}, first in step {uses[0].step} with {quoted(uses[0].text, 200)}"
+        return Verdict(passed=holds, evidence=evidence, step=uses[0].step)
 
 
-class ToolOrder(Observation):
+class ToolOrder(Check):
     """Passes when the calls in `tools` were made in that order, whatever came between them."""
 
     type: Literal["tool_order"] = "tool_order"
-    tools: tuple[Step, ...] = Field(min_length=2)
+    tools: tuple[CallPattern, ...] = Field(min_length=2)
     first_calls: bool = False
-    """Looks only at the first call of each, so that a later step made too early fails."""
+    """Looks only at the first call of each, so that one made too early fails even if it is repeated later."""
 
     @property
     def counted(self) -> bool:
-        return super().counted and all(step.tool != "skill" for step in self.tools)
+        return super().counted and all(wanted.tool != "skill" for wanted in self.tools)
 
     def wording(self) -> tuple[str, str]:
-        order = ", then ".join(step.call for step in self.tools)
+        order = ", then ".join(wanted.call for wanted in self.tools)
         return f"Calls {order}", f"Does not call {order}"
 
-    def observe(self, run: FinishedRun) -> Finding:
-        positions = [0]
-        for step in self.tools:
-            found = [n for n, call in enumerate(run.tool_calls, 1) if step.matches(call)]
-            later = [n for n in (found[:1] if self.first_calls else found) if n > positions[-1]]
+    def observe(self, run: FinishedRun) -> Verdict:
+        chosen: list[Use] = []
+        for wanted in self.tools:
+            if not (uses := wanted.uses(run.snapshot.steps)):
+                return Verdict(passed=False, evidence=f"no call matches {wanted.call}")
+            later = [use for use in (uses[:1] if self.first_calls else uses) if not chosen or use[:3] > chosen[-1][:3]]
             if not later:
-                return False, f"{step.call} was {f'called too early, as call {found[0]}' if found else 'never called'}"
-            positions.append(later[0])
-        return True, f"calls {', '.join(map(str, positions[1:]))}"
+                evidence = f"{wanted.call} was called too early, in step {uses[0].step}"
+                return Verdict(passed=False, evidence=evidence, step=uses[0].step)
+            chosen.append(later[0])
+        return Verdict(passed=True, evidence=", then ".join(f"step {use.step}" for use in chosen), step=chosen[0].step)
+
+
+def _spellings(call: Step) -> list[str]:
+    """The texts that a pattern may have been written for: the JSON, each argument, and Claude Code's JSON."""
+    values = [value for value in call.arguments.values() if isinstance(value, str)]
+    return [call.input, *values, claude_code_json(call)]
+
+
+def _place(steps: Sequence[Step], number: int) -> tuple[int, int]:
+    """The call, and the command within it, that made this step. Only a mocked program was made by another step."""
+    caller = number
+    while caller > 1 and steps[caller - 1].is_mocked_program:
+        caller -= 1
+    if caller == number:
+        return number, 0
+    programs = [mock.tool for mock in steps[caller:number]]
+    return caller, commands_that_ran(programs, parse_script(steps[caller - 1].command).commands)[-1]

@@ -1,30 +1,21 @@
-"""One vocabulary for the tools of every agent."""
+"""One set of names for the tools of every agent."""
 
 import json
 import re
 
-_OTHER_NAMES = {
-    "bash": ("shell", "shell_command", "exec_command", "local_shell", "container.exec"),
-    "read_file": ("read", "view_image", "notebookread"),
-    "write_file": ("write",),
-    "edit_file": ("edit", "multiedit", "notebookedit", "apply_patch"),
-    "list_files": ("glob", "grep", "ls", "list_dir", "grep_files"),
-    "skill": (),
+from skill_eval_inspect.agents.adapters import ADAPTERS, CLAUDE_CODE
+from skill_eval_inspect.records.steps import Step
+
+TOOLS = ("bash", "read_file", "write_file", "edit_file", "list_files", "skill")
+
+_OUR_NAMES = {tool: tool for tool in TOOLS} | {
+    theirs.lower(): ours for adapter in ADAPTERS.values() for theirs, ours in adapter.tool_names.items()
 }
-_CANONICAL = {name: ours for ours, others in _OTHER_NAMES.items() for name in (ours, *others)}
-_CLAUDE_CODE_ARGUMENTS = {
-    "path": "file_path",
-    "old_text": "old_string",
-    "new_text": "new_string",
-    "name": "skill",
-    "arguments": "args",
-}
-TOOLS = tuple(_OTHER_NAMES)
 
 
 def canonical_tool(name: str) -> str:
-    """Our name for a tool of Claude Code or Codex. Any other name, such as a mocked `gh`, passes through."""
-    return _CANONICAL.get(name.lower(), name)
+    """Our name for a tool of any agent. Any other name, such as that of a mocked `gh`, stays as it is."""
+    return _OUR_NAMES.get(name.lower(), name)
 
 
 def tool_names(listed: str) -> list[str]:
@@ -32,14 +23,10 @@ def tool_names(listed: str) -> list[str]:
     return re.findall(r"[^\s,(]+(?:\([^)]{0,500}\))?", listed)
 
 
-def spellings(arguments: str) -> list[str]:
-    """The texts that a pattern may have been written against: the JSON, each value, and Claude Code's JSON."""
-    try:
-        values = json.loads(arguments)
-    except (ValueError, RecursionError):
-        return [arguments]
-    if not isinstance(values, dict):
-        return [arguments]
-    renamed = {_CLAUDE_CODE_ARGUMENTS.get(key, key): value for key, value in values.items()}
-    texts = [value for value in values.values() if isinstance(value, str)]
-    return [arguments, *texts, json.dumps(renamed, separators=(",", ":"), ensure_ascii=False)]
+def claude_code_json(call: Step) -> str:
+    """The call's input as Claude Code's transcripts write it, which patterns from its plugin evals expect."""
+    if not call.arguments:
+        return call.input
+    names = CLAUDE_CODE.argument_names if call.tool in TOOLS else {}
+    renamed = {names.get(name, name): value for name, value in call.arguments.items()}
+    return json.dumps(renamed, separators=(",", ":"), ensure_ascii=False)

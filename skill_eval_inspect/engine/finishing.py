@@ -3,23 +3,25 @@
 from inspect_ai.model import ChatMessage
 from inspect_ai.util import sample_limits
 
-from skill_eval_inspect.agents.mocks import with_mock_calls
-from skill_eval_inspect.agents.transcript import answer, skill_loaded_by, steps
+from skill_eval_inspect.agents.assignment import AgentInput
+from skill_eval_inspect.agents.mocks import read_mock_log, with_mock_calls
+from skill_eval_inspect.agents.transcript import answer_in, loaded_skills, opening_of, steps_of
 from skill_eval_inspect.checks.assertions import Command
 from skill_eval_inspect.engine.staging import Staging
 from skill_eval_inspect.errors import DiskLimitError
 from skill_eval_inspect.frozen import Frozen
-from skill_eval_inspect.grading.judge import Judge
+from skill_eval_inspect.grading.masking import with_passages
+from skill_eval_inspect.grading.previews import with_previews
 from skill_eval_inspect.grading.rubric import Rubric
-from skill_eval_inspect.grading.story import Blindfold, Step
-from skill_eval_inspect.grading.symptoms import ended_on_question, obstacles
-from skill_eval_inspect.models.calls import Generate
+from skill_eval_inspect.grading.scoring import grade_run as grade_run
+from skill_eval_inspect.grading.symptoms import ended_on_question, misplaced_files, obstacles
 from skill_eval_inspect.models.meter import Meter
 from skill_eval_inspect.plan.specs import RunSpec
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.snapshot import FinishedRun, Snapshot, Tree
-from skill_eval_inspect.records.steps import ToolCall
 from skill_eval_inspect.records.verdicts import Grading, Verdict
+from skill_eval_inspect.rendering.renderer import Renderer
+from skill_eval_inspect.text.shortening import shorten
 
 
 class EvalOutcome(Frozen):
@@ -32,9 +34,12 @@ class EvalOutcome(Frozen):
     limit: str | None
     key: str | None
     refused: bool = False
+    killed_commands: tuple[str, ...] = ()
+    wrote_outside: tuple[str, ...] = ()
 
     def added_to(self, record: RunRecord) -> RunRecord:
-        calls = self.snapshot.tool_calls
+        """A question or a misplaced file is marked only on a run that lost something by it."""
+        calls, lost = self.snapshot.calls, self.grading.pass_rate != 1
         return record.model_copy(
             update={
                 "grading": self.grading,
@@ -45,63 +50,70 @@ class EvalOutcome(Frozen):
                 "refused": self.refused,
                 "tool_calls": len(calls),
                 "tool_errors": sum(call.failed for call in calls),
-                "ended_on_question": ended_on_question(self.snapshot) and self.grading.pass_rate != 1,
+                "ended_on_question": lost and ended_on_question(self.snapshot),
+                "wrote_outside": self.wrote_outside if lost else (),
+                "killed_commands": self.killed_commands,
                 "obstacles": obstacles(calls),
             }
         )
 
 
 async def finish_run(
-    spec: RunSpec, rubric: Rubric, staging: Staging, messages: list[ChatMessage], meter: Meter
+    spec: RunSpec,
+    rubric: Rubric,
+    staging: Staging,
+    messages: list[ChatMessage],
+    meter: Meter,
+    *,
+    renderer: Renderer | None = None,
+    aborted: str | None = None,
 ) -> EvalOutcome:
-    """Runs after a limit too, which skips the rest of the solver."""
-    seconds, limit = sample_limits().working.usage, None
+    """Runs after a limit too, which skips the rest of the solver. `aborted` is why a mocked server ended the run."""
+    seconds, limit, workspace = sample_limits().working.usage, None, staging.workspace
     await staging.ready()
     try:
-        left = await staging.tracker.finish()
+        snapshot = await staging.tracker.finish()
     except DiskLimitError:
-        left, limit = await staging.tracker.finish(), "disk"
-    told = list(steps(messages))
-    if rubric.case.mocks:
-        told = await with_mock_calls(told, staging.workspace)
-    snapshot = _with_words(left, told, staging).model_copy(update={"commands": await _run_checks(rubric, staging)})
+        snapshot, limit = await staging.tracker.finish(), "disk"
+    snapshot = await _with_conversation(snapshot, messages, rubric, staging)
+    snapshot = snapshot.model_copy(update={"commands": await _run_checks(rubric, staging), "aborted": aborted})
+    snapshot = await with_previews(FinishedRun(snapshot, staging.store), renderer, "\n".join(rubric.claims))
     return EvalOutcome(
         snapshot=snapshot,
+        refused=meter.refused,
         grading=await grade_run(rubric, FinishedRun(snapshot, staging.store), meter),
         seconds=round(seconds, 3),
-        skill_loaded=_skill_loaded(snapshot, staging),
+        skill_loaded=_skill_loaded(staging.work.input, messages),
         limit=limit,
         key=spec.key,
-        refused=meter.refused,
+        killed_commands=tuple(shorten(command, 200) for command in workspace.killed),
+        wrote_outside=misplaced_files(workspace.wrote_outside, snapshot, rubric.case),
     )
 
 
-async def grade_run(rubric: Rubric, run: FinishedRun, generate: Generate, earlier: Grading | None = None) -> Grading:
-    """The grader's `earlier` verdicts are kept if it would be asked the same again."""
-    judge = Judge(rubric.case, rubric.command_keys, rubric.grader_model, rubric.votes, rubric.shows_files)
-    return await judge.grade(run, generate, earlier)
-
-
-def _with_words(snapshot: Snapshot, told: list[Step], staging: Staging) -> Snapshot:
-    given = staging.work.input
-    skills = tuple(skill.name for skill in given.installed)
-    markdown = (file for path, file in staging.work.skill_files.items() if path.endswith(".md"))
-    texts = [staging.store.path(str(file.digest)).read_text("utf-8", errors="replace") for file in markdown]
+async def _with_conversation(
+    snapshot: Snapshot, messages: list[ChatMessage], rubric: Rubric, staging: Staging
+) -> Snapshot:
+    given, store = staging.work.input, staging.store
+    steps = steps_of(messages, {server.tool_name(tool) for server in given.mcp_servers for tool in server.tools})
+    if rubric.case.mocks:
+        steps = with_mock_calls(steps, await read_mock_log(staging.workspace))
+    system, prompt = opening_of(messages)
     return snapshot.model_copy(
         update={
-            "answer": answer(told, given.artifact),
-            "tool_calls": tuple(step for step in told if isinstance(step, ToolCall)),
-            "story": Blindfold(skills, texts).story(told, given.artifact),
-            "skills": skills,
+            "prompt": prompt,
+            "system": store.add(system.encode()) if system else None,
+            "steps": with_passages(steps, [staging.work.skill_files, *rubric.masked_skills], store),
+            "answer": answer_in(steps, given.artifact),
         }
     )
 
 
-def _skill_loaded(snapshot: Snapshot, staging: Staging) -> bool:
-    given = staging.work.input
-    names = [skill.name for skill in given.skills]
-    invoked = any(given.arguments_for(skill) is not None for skill in given.skills)
-    return bool(given.preloaded) or invoked or any(skill_loaded_by(call, names) for call in snapshot.tool_calls)
+def _skill_loaded(given: AgentInput, messages: list[ChatMessage]) -> bool:
+    if given.preloaded or any(given.arguments_for(skill) is not None for skill in given.skills):
+        return True
+    loaded = loaded_skills(messages, given.installed) if given.skills else []
+    return any(skill.name in loaded for skill in given.skills)
 
 
 async def _run_checks(rubric: Rubric, staging: Staging) -> dict[str, Verdict]:

@@ -9,9 +9,9 @@ from inspect_ai.util import suspend_working_limit
 
 from skill_eval_inspect.agents.mocks import forget_mock_calls
 from skill_eval_inspect.errors import DiskLimitError, SetupError
-from skill_eval_inspect.grading.capture import ChangeTracker, closed_folders
+from skill_eval_inspect.grading.capture import ChangeTracker
 from skill_eval_inspect.plan.specs import AgentWork
-from skill_eval_inspect.records.snapshot import File, Tree
+from skill_eval_inspect.records.snapshot import DEPENDENCY_FOLDERS, File, Tree
 from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.sandboxes.archive import Entry, file_entry
 from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, WORKSPACE
@@ -25,6 +25,8 @@ _GIT_IDENTITY = Entry(
 
 
 class Staging:
+    """One run's workspace, and the task that prepares it."""
+
     def __init__(self, work: AgentWork, store: Store, workspace: Workspace) -> None:
         self.work = work
         self.store = store
@@ -35,7 +37,7 @@ class Staging:
     @classmethod
     async def open(cls, work: AgentWork, store: Store, held: AsyncExitStack, *, defer_container: bool = False) -> Self:
         """Stages nothing yet. Closing `held` cancels whatever is still under way."""
-        workspace = await open_workspace(work.sandbox, closed_folders(work.named_paths), held, defer=defer_container)
+        workspace = await open_workspace(work.sandbox, DEPENDENCY_FOLDERS, held, defer=defer_container)
         staging = cls(work, store, workspace)
         held.push_async_callback(staging._cancel)
         return staging

@@ -1,10 +1,10 @@
-"""Watches a workspace from staging to the end of the run, and copies out only what changed."""
+"""Compares a workspace at the end of a run with how it started, and copies out only what changed."""
 
 import shlex
 import stat
 from collections.abc import Sequence
 
-from skill_eval_inspect.checks.kinds import matching
+from skill_eval_inspect.checks.paths import entered_folders, every_match, named_folders
 from skill_eval_inspect.records.snapshot import (
     DEPENDENCY_FOLDERS,
     TREE,
@@ -19,66 +19,71 @@ from skill_eval_inspect.sandboxes.workspace import EMPTY, Fetched, Listing, Work
 
 KEPT_BYTES = 1 << 30
 """How much of one run's changes is copied out, smallest files first. The rest is listed without content."""
+WILDCARD_MATCHES = 200
+"""How many files are kept from inside dependency folders for a glob that reaches them only by a wildcard."""
 
 _GIT = "git --no-optional-locks -c core.fsmonitor=false -c core.quotePath=false -c safe.directory='*' -C"
 _DIVIDER = "--skill-eval--"
 
 
-def closed_folders(named: Sequence[str]) -> list[str]:
-    return [folder for folder in (*DEPENDENCY_FOLDERS, ".git") if not any(folder in glob.split("/") for glob in named)]
-
-
 class ChangeTracker:
     def __init__(self, workspace: Workspace, store: Store, named: Sequence[str]) -> None:
-        """`named` are the globs that checks look at."""
+        """`named` are the globs of the checks that can match inside dependency folders."""
         self._workspace = workspace
         self._store = store
-        self._named = tuple(glob for glob in named if in_dependency_folder(glob))
+        self._named = tuple(named)
+        entered = {folder for glob in named for folder in entered_folders(glob)}
+        self._closed = [folder for folder in DEPENDENCY_FOLDERS if folder not in entered]
         self._listing: Listing = {}
         self._tree: Tree = {}
         self._tips: dict[str, str] = {}
+        self.behind = False
+        """Whether the workspace started with more than the fixtures, so that `catch_up` is needed."""
 
     def staged(self, fixtures: Tree, listing: Listing) -> None:
-        self._listing = listing
+        """Starts from the fixtures, whose content is known, so that they need not be copied out again."""
         self._tree = {path: fixtures[path] for path in self._wanted(listing) if path in fixtures}
+        self._listing = {path: listing[path] for path in self._tree}
+        self.behind = len(self._tree) < len(listing)
 
     async def catch_up(self) -> None:
-        """Takes in what `setup` or the image put there, none of which is the agent's work."""
-        await self._advance(await self._workspace.listing())
+        """Adds what `setup` or the image put there to the starting state, since it is not the agent's work."""
+        await self._advance(await self._workspace.listing(closed=self._closed))
         for repository in self._repositories():
             self._tips[repository] = await self._git(repository, "rev-parse --all HEAD 2>/dev/null")
 
-    @property
-    def behind(self) -> bool:
-        return len(self._tree) < len(self._listing)
-
     async def finish(self) -> Snapshot:
-        """Kills what the agent left running, then looks."""
+        """Kills what the agent left running, then records what has changed."""
         before = self._tree
-        await self._advance(await self._workspace.listing(stop_processes=True))
+        await self._advance(await self._workspace.listing(closed=self._closed, stop_processes=True))
         changes: dict[str, File | None] = {path: None for path in before if path not in self._tree}
         changes |= {path: file for path, file in self._tree.items() if file is not before.get(path)}
         folders = {path for path, listed in self._listing.items() if stat.S_ISDIR(listed.mode)}
         empty = {path for path in folders if self._listing[path].stamp == EMPTY}
+        closed = {_dependency_folder(path) for path in self._listing if in_dependency_folder(path)}
+        closed |= {path for path in folders - empty if not in_dependency_folder(path)}
         return Snapshot(
             start=self._store.add(TREE.dump_json(dict(sorted(before.items())))),
             changes=changes,
-            closed=tuple(sorted(path for path in folders - empty if path.rpartition("/")[2] != ".git")),
-            empty_folders=tuple(sorted(empty)),
+            closed=tuple(sorted(path for path in closed if path.rpartition("/")[2] != ".git")),
+            empty_folders=tuple(sorted(path for path in empty if not in_dependency_folder(path))),
             named=self._named,
             repositories=tuple([await self._describe(path) for path in self._repositories()]),
         )
 
     def _wanted(self, listing: Listing) -> list[str]:
+        """The project's files, and of those inside dependency folders the ones that checks look at."""
         paths = [
             path
             for path, listed in listing.items()
             if (stat.S_ISREG(listed.mode) or stat.S_ISLNK(listed.mode)) and _stays_inside(path)
         ]
-        if not self._named:
-            return paths
-        named = {path for glob in self._named for path in matching(glob, paths)}
-        return [path for path in paths if path in named or not in_dependency_folder(path)]
+        hidden = {path: None for path in paths if in_dependency_folder(path)}
+        watched = set(self._tree)
+        for glob in self._named if hidden else ():
+            new = [path for path in every_match(glob, hidden) if listing[path] != self._listing.get(path)]
+            watched.update(new if named_folders(glob) else new[:WILDCARD_MATCHES])
+        return [path for path in paths if path in watched or path not in hidden]
 
     async def _advance(self, listing: Listing) -> None:
         paths = self._wanted(listing)
@@ -96,7 +101,7 @@ class ChangeTracker:
         self._listing, self._tree = listing, tree
 
     def _repositories(self) -> list[str]:
-        found = (path.rpartition("/") for path in self._listing)
+        found = (path.rpartition("/") for path in self._listing if not in_dependency_folder(path))
         return sorted(parent or "." for parent, _, name in found if name == ".git")[:10]
 
     async def _describe(self, path: str) -> Repository:
@@ -111,6 +116,13 @@ class ChangeTracker:
         return (await self._workspace.run(script, 60)).text
 
 
+def _dependency_folder(path: str) -> str:
+    """The outermost dependency folder that holds the path."""
+    parts = path.split("/")
+    depth = next(depth for depth, part in enumerate(parts, 1) if part in DEPENDENCY_FOLDERS)
+    return "/".join(parts[:depth])
+
+
 def _stays_inside(path: str) -> bool:
-    """The listing comes from a sandbox that the agent has had its hands on."""
+    """The agent may have tampered with the programs that make the listing, so its paths are not trusted."""
     return not {"", ".", ".."} & set(path.split("/")) and "\0" not in path

@@ -1,177 +1,198 @@
-"""The model grader: blind to the arm, and believed only as far as its quotes are really in the run."""
+"""Asks the grader for its verdicts on one run. A pass stands only if its quote is really in the record."""
 
 import re
 from collections.abc import Sequence
-from importlib.resources import files
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Content, ContentImage, ContentText
+from anyio import to_thread
+from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ContentText, ModelOutput
 from pydantic import BaseModel
 
-from skill_eval_inspect.checks.kinds import matching
-from skill_eval_inspect.frozen import fingerprint
-from skill_eval_inspect.grading.exhibits import Exhibits, Page
-from skill_eval_inspect.grading.story import Blindfold
+from skill_eval_inspect.checks.assertions import Claim
+from skill_eval_inspect.errors import UnusableReplyError
+from skill_eval_inspect.grading.evidence import Evidence, step_ranges
+from skill_eval_inspect.grading.pages import Page
+from skill_eval_inspect.log import log
 from skill_eval_inspect.models.calls import Generate, ask_for
+from skill_eval_inspect.prompts import Prompts
+from skill_eval_inspect.reading.globs import matching
 from skill_eval_inspect.records.snapshot import FinishedRun
+from skill_eval_inspect.records.verdicts import Verdict
 from skill_eval_inspect.suite.cases import Case
+from skill_eval_inspect.text.counting import listing
 from skill_eval_inspect.text.shortening import clip
 
-PROMPT = (files(__package__) / "prompts/grader.md").read_text()
+PROMPTS = Prompts(__package__)
 MORE_PAGES = 5
-"""Further calls for one run, made only while a verdict hangs on files that the grader has not read."""
+"""Further calls for one run, made only while a verdict depends on something that the grader has not read."""
 
-_LISTED_FILES = 300
-_STORY_CHARACTERS = 80_000
-_FILE_NAME = re.compile(r"(?<![\w/:.-])(?:/workspace/|\./)?((?:[\w.-]+/)*[\w-]{2,}\.[a-z]{2,5})(?![\w/(])")
-
-
-class Judgement(NamedTuple):
-    passed: bool | None
-    evidence: str
-    votes: str | None = None
+_SMALLEST_ROOM = 8000
+_STEPS = re.compile(r"steps? (\d{1,9})(?: ?(?:to|-) ?(\d{1,9}))?", re.IGNORECASE)
 
 
-class _Ruling(BaseModel):
+class _TooLongError(UnusableReplyError):
+    pass
+
+
+class _Answer(BaseModel):
+    """What the grader replies about one assertion."""
+
     id: int
     reason: str
-    basis: Literal["quote", "image", "absence"]
+    basis: Literal["quote", "image", "absence", "unseen"]
     quote: str
     files: list[str]
     passed: bool
 
 
 class _Reply(BaseModel):
-    verdicts: list[_Ruling]
+    verdicts: list[_Answer]
 
 
-class Grader:
-    """One reading of one run."""
+class _Unread(NamedTuple):
+    steps: list[int]
+    files: list[str]
 
-    def __init__(self, generate: Generate, case: Case, claims: Sequence[str], run: FinishedRun, *, files: bool) -> None:
+    def __bool__(self) -> bool:
+        return bool(self.steps or self.files)
+
+
+class Reading(NamedTuple):
+    """What came of one vote."""
+
+    verdicts: list[Verdict]
+    unseen: list[str]
+    requests: list[str]
+    """The text of each request that the grader was sent."""
+
+
+async def ask_grader(
+    generate: Generate, case: Case, claims: Sequence[Claim], run: FinishedRun, *, room: int, shows_files: bool
+) -> Reading:
+    """If the provider finds a page of `room` characters too long, it starts again with smaller pages."""
+    while True:
+        try:
+            return await _Grader(generate, case, claims, room).read(run, shows_files=shows_files)
+        except _TooLongError:
+            if (room := room * 2 // 3) < _SMALLEST_ROOM:
+                raise
+            log.info("the record did not fit the grader's context", characters_next=room)
+
+
+class _Grader:
+    _evidence: Evidence
+
+    def __init__(self, generate: Generate, case: Case, claims: Sequence[Claim], room: int) -> None:
         self._generate = generate
         self._case = case
         self._claims = dict(enumerate(claims, 1))
-        self._run = run
-        self._blindfold = Blindfold(run.snapshot.skills)
-        self._exhibits = Exhibits(run, claims) if files else None
+        self._room = room
+        self._answers: dict[int, _Answer] = {}
+        self._pages: dict[int, Page] = {}
+        """The page on which each answer was given."""
+        self._requests: list[str] = []
 
-    @property
-    def unseen(self) -> list[str]:
-        unseen = self._exhibits.unseen if self._exhibits else {}
-        return [f"{path} ({why})" for path, why in unseen.items() if path in self._run.changes]
-
-    async def judge(self) -> list[Judgement]:
-        rulings = await self._ask(list(self._claims), await self._exhibits.first_page() if self._exhibits else Page())
+    async def read(self, run: FinishedRun, *, shows_files: bool) -> Reading:
+        labels = [claim.label for claim in self._claims.values()]
+        room = max(self._room - len(self._brief(list(self._claims))), self._room // 2)
+        self._evidence = await to_thread.run_sync(lambda: Evidence(run, labels, room=room, shows_files=shows_files))
+        await self._ask(list(self._claims), await to_thread.run_sync(self._evidence.first_page))
         for _ in range(MORE_PAGES):
-            waiting = {number: paths for number, ruling in rulings.items() if (paths := self._hangs_on(ruling))}
-            if not (waiting and self._exhibits):
+            waiting = {number: unread for number, answer in self._answers.items() if (unread := self._unread(answer))}
+            steps = {step for unread in waiting.values() for step in unread.steps}
+            files = {path for unread in waiting.values() for path in unread.files}
+            if not waiting or (page := await to_thread.run_sync(self._evidence.next_page, steps, files)) is None:
                 break
-            page = await self._exhibits.next_page({path for paths in waiting.values() for path in paths})
-            if not (page.texts or page.images):
-                break
-            # Finding nothing on this page leaves the verdict as it was.
-            rulings |= {n: r for n, r in (await self._ask(list(waiting), page)).items() if r.basis != "absence"}
-        return [self._judgement(rulings[number]) for number in self._claims]
+            await self._ask(sorted(waiting), page)
+        return Reading([self._verdict(number) for number in self._claims], self._evidence.unseen, self._requests)
 
-    def _hangs_on(self, ruling: _Ruling) -> list[str]:
-        """The unread files in which what the grader did not find could still be."""
-        if self._exhibits is None or ruling.basis != "absence":
+    async def _ask(self, numbers: list[int], page: Page) -> None:
+        closing = ContentText(text=f"The record ends here. Give your verdicts on assertions {numbers}.")
+        request = ChatMessageUser(content=[ContentText(text=self._brief(numbers)), *page.content(), closing])
+        messages: list[ChatMessage] = [ChatMessageSystem(content=PROMPTS.render("grader.md")), request]
+        self._requests.append(request.text)
+        reply = await ask_for(_Reply, self._call, "grader", messages, lambda r: self._objection(r, numbers, page))
+        for answer in reply.verdicts:
+            earlier = self._answers.get(answer.id)
+            # Finding nothing on one more page leaves the verdict as it was.
+            if not (earlier and earlier.basis == answer.basis == "absence"):
+                self._answers[answer.id], self._pages[answer.id] = answer, page
+
+    async def _call(self, *arguments: Any, **options: Any) -> ModelOutput:
+        output = await self._generate(*arguments, **options)
+        if output.stop_reason == "model_length":
+            raise _TooLongError("The record does not fit the grader's context. Use a larger --grader-model.")
+        return output
+
+    def _brief(self, numbers: list[int]) -> str:
+        claims = {number: self._claims[number] for number in numbers}
+        references = {number: claim.reference for number, claim in claims.items() if claim.reference}
+        return PROMPTS.render(
+            "request.md",
+            # Where the arms' prompts differ, both are graded against the one that does not name the skill.
+            task=self._case.baseline_prompt or self._case.prompt,
+            expected=self._case.expected_output,
+            references={n: clip(text, self._room // 3 // len(references)) for n, text in references.items()},
+            earlier={number: self._answers[number].reason for number in numbers if number in self._answers},
+            claims=claims,
+        )
+
+    def _objection(self, reply: _Reply, numbers: list[int], page: Page) -> str | None:
+        """What is wrong with the reply, if anything."""
+        if sorted(answer.id for answer in reply.verdicts) != numbers:
+            return f"Give exactly one verdict for each of these ids: {numbers}."
+        for answer in reply.verdicts:
+            if self._unread(answer) or self._without_picture(answer, page):
+                continue
+            if answer.basis == "unseen":
+                return f"You have been shown all there is of what verdict {answer.id} names. Decide it."
+            if answer.passed and answer.basis == "image" and not page.images:
+                return f"Verdict {answer.id} rests on an image, and there is none."
+            if answer.passed and answer.basis == "quote" and not page.source_of(answer.quote):
+                return f"The quote for verdict {answer.id} is not in the record. Copy it exactly, or fail it."
+        return None
+
+    def _named_files(self, answer: _Answer) -> list[str]:
+        if (files := self._evidence.files) is None:
             return []
-        if not ruling.files:
-            return self._exhibits.unread_work if ruling.passed else []
-        readable = [
-            path
-            for path, why in self._exhibits.unseen.items()
-            if why not in ("binary", "link") and (ruling.passed or why != "could not be opened")
-        ]
-        return [path for glob in ruling.files for path in matching(glob.removeprefix("/workspace/"), readable)]
+        globs = [name.removeprefix("/workspace/") for name in answer.files]
+        return [path for glob in globs for path in matching(glob, files.paths)] if globs else files.work
 
-    def _judgement(self, ruling: _Ruling) -> Judgement:
-        if unread := self._hangs_on(ruling):
-            advice = "Name the file in the assertion, or use a deterministic check."
-            return Judgement(None, f"Undecided: the grader could not read all of {', '.join(unread[:5])}. {advice}")
-        return Judgement(ruling.passed, f'{ruling.reason} "{ruling.quote}"' if ruling.quote else ruling.reason)
+    def _unread(self, answer: _Answer) -> _Unread:
+        """The steps and files, not yet shown in full, on which the answer depends."""
+        if answer.basis not in ("absence", "unseen"):
+            return _Unread([], [])
+        steps, files = self._evidence.steps.unseen, self._evidence.files
+        if answer.files and "answer" not in answer.files:
+            spans = [(int(m[1]), int(m[2] or m[1])) for name in answer.files if (m := _STEPS.match(name))]
+            steps = [step for step in steps if any(first <= step <= last for first, last in spans)]
+        if files is None:
+            return _Unread(steps, [])
+        if answer.basis == "unseen":
+            return _Unread(steps, [path for path in self._named_files(answer) if files.why_unseen(path)])
+        # A document that does not open cannot hold what was asked for, so it does not hold up a fail.
+        hiding = (path for path in self._named_files(answer) if files.could_hide_something(path))
+        return _Unread(steps, [path for path in hiding if answer.passed or not files.is_broken(path)])
 
-    async def _ask(self, numbers: list[int], page: Page) -> dict[int, _Ruling]:
-        blocks = self._record() | {f"file {heading}": text for heading, text in page.texts.items()}
-        blocks = {heading: self._blindfold.text(text) for heading, text in blocks.items()}
-        shown = _plain("\n".join(blocks.values()))
+    def _without_picture(self, answer: _Answer, page: Page) -> list[str]:
+        """The files whose looks the answer depends on, and of which there is no picture."""
+        files, named = self._evidence.files, self._named_files(answer)
+        saw_one = any(image.file in named for image in page.images)
+        if files and (answer.basis == "unseen" or (answer.basis == "image" and not saw_one)):
+            return [path for path in named if files.has_no_picture(path)]
+        return []
 
-        def objection(reply: _Reply) -> str | None:
-            if sorted(ruling.id for ruling in reply.verdicts) != numbers:
-                return f"Give exactly one verdict for each of these ids: {numbers}."
-            for ruling in reply.verdicts:
-                if ruling.passed and ruling.basis == "image" and not page.images:
-                    return f"Verdict {ruling.id} rests on an image, and there is none."
-                if ruling.passed and (ruling.basis == "quote" or ruling.quote) and not _found(ruling.quote, shown):
-                    return f"The quote for verdict {ruling.id} is not in the record. Copy it exactly, or fail it."
-            return None
-
-        reply = await ask_for(_Reply, self._generate, "grader", self._messages(numbers, blocks, page), objection)
-        return {
-            ruling.id: ruling if _found(ruling.quote, shown) else ruling.model_copy(update={"quote": ""})
-            for ruling in reply.verdicts
-        }
-
-    def _messages(self, numbers: list[int], blocks: dict[str, str], page: Page) -> list[ChatMessage]:
-        # The tag is a hash of the blocks, so no block can contain its own closing line.
-        tag = f"data-{fingerprint(blocks)}"
-        # Where the arms' prompts differ, both are graded against the one that does not name the skill.
-        brief = [f"The agent's task:\n{self._case.baseline_prompt or self._case.prompt}"]
-        if self._case.expected_output:
-            brief.append(f"What a good result looks like, as context only:\n{self._case.expected_output}")
-        brief.append("Assertions:\n" + "\n".join(f"{number}. {self._claims[number]}" for number in numbers))
-        record = "\n\n".join(f"<{tag} {heading!r}>\n{text}\n</{tag}>" for heading, text in blocks.items())
-        content: list[Content] = [ContentText(text="\n\n".join(brief)), ContentText(text=record)]
-        for path, url in page.images.items():
-            content += [ContentText(text=f"<{tag} image {path!r}/>"), ContentImage(image=url)]
-        content.append(ContentText(text=f"The record ends here. Give your verdicts on assertions {numbers}."))
-        return [ChatMessageSystem(content=PROMPT), ChatMessageUser(content=content)]
-
-    def _record(self) -> dict[str, str]:
-        run, snapshot = self._run, self._run.snapshot
-        answer = self._blindfold.text(run.answer)
-        blocks = {
-            "conversation and tool calls": "\n\n".join(_within(snapshot.story, _STORY_CHARACTERS)) or "(none)",
-            "final answer": clip(answer, 200_000) or "(none)",
-        }
-        if self._exhibits is None:
-            return blocks
-        names = {path.rpartition("/")[2] for path in [*run.paths, *run.changes]}
-        absent = [name for name in dict.fromkeys(_FILE_NAME.findall(answer)) if name.split("/")[-1] not in names]
-        lists = {
-            "files that the agent created, changed or deleted": [f"{how}: {path}" for path, how in run.changes.items()],
-            "names in the answer that are not files in the workspace": absent,
-            "empty folders": list(snapshot.empty_folders),
-            "dependency folders, not looked into": list(snapshot.closed),
-            "files that you have not been shown in full": [f"{p} ({why})" for p, why in self._exhibits.unseen.items()],
-        }
-        for index, (heading, lines) in enumerate(lists.items()):
-            if lines or index == 0:
-                more = [f"and {len(lines) - _LISTED_FILES:,} more"] * (len(lines) > _LISTED_FILES)
-                blocks[heading] = "\n".join(lines[:_LISTED_FILES] + more) or "(none)"
-        for repository in snapshot.repositories:
-            blocks[f"git repository at {repository.path}"] = (
-                f"branch: {repository.branch}\nstatus:\n{repository.status or '(clean)'}\n"
-                f"new commits:\n{repository.new_commits or '(none)'}"
-            )
-        return blocks
-
-
-def _within(steps: Sequence[str], room: int) -> list[str]:
-    """Shortens each step and drops none, so that "never ran X" is judged on every call."""
-    most = room if sum(map(len, steps)) <= room else max(300, room // len(steps))
-    return [
-        step if len(step) <= most else f"{step[:most]}\n[{len(step) - most:,} characters left out]" for step in steps
-    ]
-
-
-def _plain(text: str) -> str:
-    """Drops what a model changes without meaning to when it copies: spacing, case, quotes and Markdown marks."""
-    return re.sub(r"\\[nt]|[\s\\\"'`*_\u2018\u2019\u201c\u201d]+", "", text).lower()
-
-
-def _found(quote: str, shown: str) -> bool:
-    parts = [part for part in map(_plain, re.split(r"\.\.\.|\u2026", quote)) if part]
-    return bool(parts) and all(part in shown for part in parts)
+    def _verdict(self, number: int) -> Verdict:
+        answer, page = self._answers[number], self._pages[number]
+        if unpictured := self._without_picture(answer, page):
+            evidence = f"Undecided: it depends on how {listing(unpictured)} looks, and there is no picture of that."
+            return Verdict(passed=None, evidence=f"{evidence} {answer.reason}", file=unpictured[0])
+        if (unread := self._unread(answer)) or answer.basis == "unseen":
+            what = listing([*step_ranges(unread.steps), *unread.files]) or "what it asked for"
+            advice = "Name the file in the assertion, or use a check."
+            return Verdict(passed=None, evidence=f"Undecided: the grader could not read all of {what}. {advice}")
+        if source := page.source_of(answer.quote):
+            evidence = f'{answer.reason} "{answer.quote}"'
+            return Verdict(passed=answer.passed, evidence=evidence, step=source.step, file=source.file)
+        named = self._named_files(answer) if answer.files else []
+        return Verdict(passed=answer.passed, evidence=answer.reason, file=named[0] if len(named) == 1 else None)

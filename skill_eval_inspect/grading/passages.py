@@ -26,14 +26,15 @@ class PassageFinder:
     def __init__(self, texts: Mapping[str, Sequence[str]], *, shortest_file: int = 2) -> None:
         """`texts` has each version of each file, by its name. A file of under `shortest_file` lines is never found."""
         self._by_ending: dict[str, list[tuple[str, list[_Line], int]]] = defaultdict(list)
-        for file, versions in sorted(texts.items()):
+        for file, versions in sorted(texts.items(), key=lambda item: (len(item[0]), item[0])):
             for lines in map(_lines_of, sorted(set(versions))):
                 for index, line in enumerate(lines if len(lines) >= shortest_file else ()):
                     if len(line.text) >= _ENDING:
                         self._by_ending[line.text[-_ENDING:]].append((file, lines, index))
 
     def find(self, text: str, call_input: str = "") -> tuple[Passage, ...]:
-        """The passages in the text, in order. Where files share lines, the longest match names the file.
+        """The passages in the text, in order. Where files share lines, the longest match names the file, or
+        else the shortest name.
 
         Lines that all come from one code block are usually what a script prints or what the agent was told to write.
         They count only if `call_input`, the input of the call that returned the text, names the file.

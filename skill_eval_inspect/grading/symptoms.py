@@ -1,12 +1,16 @@
 """Signs, in what a run left, that its score says more about the set-up than about the skill."""
 
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from typing import Literal
 
+from skill_eval_inspect.checks.assertions import Check
 from skill_eval_inspect.records.runs import Obstacle
-from skill_eval_inspect.records.snapshot import Snapshot
-from skill_eval_inspect.records.steps import ToolCall
+from skill_eval_inspect.records.snapshot import Snapshot, in_dependency_folder
+from skill_eval_inspect.records.steps import Step
+from skill_eval_inspect.suite.cases import Case
 
 _OBSTACLES: dict[Literal["command", "pip", "npm", "network"], re.Pattern[str]] = {
     "command": re.compile(r": ([\w.+-]{1,40}): (?:command )?not found$", re.MULTILINE),
@@ -16,15 +20,42 @@ _OBSTACLES: dict[Literal["command", "pip", "npm", "network"], re.Pattern[str]] =
         r"(?:Could not resolve host|Temporary failure in name resolution|EAI_AGAIN|Network is unreachable)()"
     ),
 }
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+_QUESTION_END = re.compile(r"(?<=\S)\?(?![\w=&/.:?-])|[\uff1f\u061f]")
 
 
-def obstacles(calls: Sequence[ToolCall]) -> tuple[Obstacle, ...]:
-    printed = "\n".join(call.output for call in calls if call.tool == "bash")
+def obstacles(calls: Sequence[Step]) -> tuple[Obstacle, ...]:
+    """The programs, packages and network that the agent's commands did not find."""
+    printed = "\n".join(call.result for call in calls if call.tool == "bash")
     found = {(kind, name): None for kind, pattern in _OBSTACLES.items() for name in pattern.findall(printed)}
     return tuple(Obstacle(kind=kind, name=name) for kind, name in found)[:10]
 
 
 def ended_on_question(snapshot: Snapshot) -> bool:
-    """It changed nothing, and its last lines ask something."""
-    last_lines = snapshot.answer.strip().splitlines()[-3:]
-    return not snapshot.changes and any(line.rstrip("*_ ").endswith(("?", "\uff1f")) for line in last_lines)
+    """Whether the agent changed no file, and asks something anywhere in its last message, outside code."""
+    said = (step.text for step in reversed(snapshot.steps) if step.kind == "agent" and step.turn and not step.subagent)
+    return not _changed_files(snapshot) and bool(_QUESTION_END.search(_CODE.sub("code", next(said, ""))))
+
+
+def misplaced_files(outside: Iterable[str], snapshot: Snapshot, case: Case) -> tuple[str, ...]:
+    """Of the files written outside the workspace, those that look like the work and not like scratch files.
+
+    That is all of them if the workspace is unchanged, and otherwise those that the answer, the prompt or an assertion
+    names and the workspace does not have.
+    """
+    if not (changed := _changed_files(snapshot)):
+        return tuple(outside)
+    wording = "\n".join([snapshot.answer, case.prompt, *(assertion.label for assertion in case.assertions)])
+    globs = [posixpath.basename(a.glob) for a in case.assertions if isinstance(a, Check) and a.glob]
+    inside = {posixpath.basename(path) for path in changed}
+    unmet = [glob for glob in globs if not any(fnmatchcase(name, glob) for name in inside)]
+
+    def is_work(name: str) -> bool:
+        is_named = re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", wording) and name not in inside
+        return bool(is_named) or any(fnmatchcase(name, glob) for glob in unmet)
+
+    return tuple(path for path in outside if is_work(posixpath.basename(path)))
+
+
+def _changed_files(snapshot: Snapshot) -> list[str]:
+    return [path for path in snapshot.changes if not in_dependency_folder(path)]

@@ -1,11 +1,12 @@
 """Writes and reads what a run left: its `snapshot.json` and `outputs/`."""
 
 import errno
+import os
 import shutil
 from pathlib import Path
 
 from skill_eval_inspect.records.loading import read_model
-from skill_eval_inspect.records.snapshot import FinishedRun, Snapshot
+from skill_eval_inspect.records.snapshot import FinishedRun, Snapshot, in_dependency_folder
 
 
 def read_snapshot(folder: Path) -> Snapshot:
@@ -17,12 +18,15 @@ def write_outputs(folder: Path, run: FinishedRun, answer_name: str) -> None:
     (folder / "snapshot.json").write_text(run.snapshot.model_dump_json(), encoding="utf-8")
     outputs = folder / "outputs"
     outputs.mkdir()
+    inside = outputs.resolve()
     for path, file in run.snapshot.changes.items():
-        if file and file.digest and (outputs / path).resolve().is_relative_to(outputs.resolve()):
+        # The name is UTF-8 on disk, whatever this machine's locale is.
+        copy = outputs / os.fsdecode(path.encode())
+        if file and file.digest and not in_dependency_folder(path) and copy.resolve().is_relative_to(inside):
             try:
-                (outputs / path).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(run.store.path(file.digest), outputs / path)
-                (outputs / path).chmod(0o755 if file.executable else 0o644)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(run.store.path(file.digest), copy)
+                copy.chmod(0o755 if file.executable else 0o644)
             except OSError as error:
                 # A name that this machine cannot hold loses only this copy: the store has the content.
                 if error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -1,25 +1,27 @@
 """What a finished run left: enough to score it again with no container."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, TypeAdapter, model_validator
+from pydantic import TypeAdapter, model_validator
 
 from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.records.old_snapshots import steps_of_old_snapshot
 from skill_eval_inspect.records.renderings import Rendering
-from skill_eval_inspect.records.steps import Passage, Step
+from skill_eval_inspect.records.steps import Step
 from skill_eval_inspect.records.store import Store
 from skill_eval_inspect.records.verdicts import Verdict
 
 Change = Literal["created", "changed", "deleted"]
 
 DEPENDENCY_FOLDERS = (
+    ".git",
     *("node_modules", ".pnpm-store", ".yarn", ".next", ".gradle", ".terraform"),
     *(".venv", "venv", "__pycache__", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
 )
+"""Folders that tools fill. A snapshot keeps only those of their files that a check looks at."""
 READ_BYTES = 64 << 20
 """The largest file that a content check reads."""
 
@@ -59,18 +61,15 @@ class Snapshot(Frozen):
     """By path, the digest of a PDF or Office file's text, with its styles, number formats, charts and values."""
     aborted: str | None = None
     """Why a mocked MCP server ended the run, which fails every assertion."""
-    tool_calls: tuple[Step, ...] = ()
-    story: tuple[str, ...] = ()
-    skills: tuple[str, ...] = ()
     start: str
     """The digest, in the store, of the tree that the agent was given."""
     changes: dict[str, File | None] = {}
     """None marks a deleted file."""
     closed: tuple[str, ...] = ()
-    """Dependency folders that were there but were not looked into."""
+    """The dependency folders that were there, and those too deep to list. Their files are not kept, but for `named`."""
     empty_folders: tuple[str, ...] = ()
     named: tuple[str, ...] = ()
-    """Globs inside dependency folders that were kept because a check names them."""
+    """The globs of checks, whose matches inside dependency folders were kept."""
     repositories: tuple[Repository, ...] = ()
     commands: dict[str, Verdict] = {}
     """The verdicts of `command` checks, by the key of each."""
@@ -78,9 +77,16 @@ class Snapshot(Frozen):
     @model_validator(mode="before")
     @classmethod
     def _upgrade(cls, stored: object) -> object:
-        if isinstance(stored, dict) and "tool_calls" in stored and not stored.get("steps"):
+        if isinstance(stored, dict) and "tool_calls" in stored:
             return stored | {"steps": steps_of_old_snapshot(stored)}
         return stored
+
+    @property
+    def answer_step(self) -> int | None:
+        """The number of the main agent's step that holds the answer."""
+        numbered = reversed(list(enumerate(self.steps, 1))) if self.answer else ()
+        own = ((number, step) for number, step in numbered if step.turn and not step.subagent and step.kind != "user")
+        return next((number for number, step in own if self.answer in (step.text, step.argument("content"))), None)
 
     @property
     def calls(self) -> list[Step]:
@@ -100,14 +106,6 @@ class FinishedRun:
         return self.snapshot.answer
 
     @property
-    def tool_calls(self) -> tuple[Step, ...]:
-        return self.snapshot.tool_calls
-
-    @property
-    def empty_folders(self) -> tuple[str, ...]:
-        return self.snapshot.empty_folders
-
-    @property
     def before(self) -> Tree:
         return _tree(self.store.path(self.snapshot.start))
 
@@ -125,6 +123,10 @@ class FinishedRun:
             path: "deleted" if file is None else "changed" if path in self.before else "created"
             for path, file in sorted(self.snapshot.changes.items())
         }
+
+    @property
+    def created(self) -> list[str]:
+        return [path for path, change in self.changes.items() if change == "created"]
 
     @property
     def digests(self) -> set[str]:
@@ -151,54 +153,3 @@ def in_dependency_folder(path: str) -> bool:
 @lru_cache(maxsize=16)
 def _tree(path: Path) -> Tree:
     return TREE.validate_json(path.read_bytes())
-
-
-class _OldCall(BaseModel):
-    tool: str
-    input: str
-    output: str = ""
-    failed: bool = False
-
-
-class _OldSnapshot(BaseModel):
-    answer: str = ""
-    tool_calls: list[_OldCall] = []
-    story: list[str] = []
-    """Messages between turns, among shortened copies of most of the calls."""
-    skills: list[str] = []
-
-
-def steps_of_old_snapshot(stored: dict[str, Any]) -> list[Step]:
-    """Every call and the answer, with the messages of earlier turns put back between them."""
-    old = _OldSnapshot.model_validate(stored)
-    waiting = [_call(call, old.skills) for call in old.tool_calls]
-    steps: list[Step] = []
-    for line in old.story:
-        speaker, _, text = line.partition(" said: ")
-        if speaker in ("user", "agent"):
-            steps.append(Step(kind="user" if speaker == "user" else "agent", text=text))
-            continue
-        told = (n for n, call in enumerate(waiting, 1) if line.startswith(f"{call.tool} ") and not call.passages)
-        taken = next(told, 0)
-        steps += waiting[:taken]
-        del waiting[:taken]
-    steps += waiting
-    if old.answer:
-        steps.append(Step(kind="agent", text=old.answer))
-    turn = 1
-    return [step.model_copy(update={"turn": (turn := turn + (step.kind == "user"))}) for step in steps]
-
-
-def _call(old: _OldCall, skills: list[str]) -> Step:
-    """The skill's text was not stored, so only a call that did nothing but read it can have its result masked."""
-    step = Step(kind="call" if old.input.startswith("{") else "mock", **old.model_dump())
-    read = re.fullmatch(r"(?:cat )?\S*skills/(([^/\s]+)/\S+\.md)", step.path or step.command)
-    if step.failed:
-        return step
-    if step.tool == "skill":
-        file = f"{step.argument('skill', 'name')}/SKILL.md"
-    elif read and read[2] in skills:
-        file = read[1]
-    else:
-        return step
-    return step.model_copy(update={"passages": (Passage(0, len(step.output), file),)})

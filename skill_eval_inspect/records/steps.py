@@ -46,6 +46,11 @@ class Step(Frozen):
         return self.kind in ("call", "mock")
 
     @property
+    def is_mocked_program(self) -> bool:
+        """Such a step follows the shell call that ran the program."""
+        return self.kind == "mock" and not self.tool.startswith("mcp__")
+
+    @property
     def result(self) -> str:
         """The output as checks and the grader read it, with a marker in place of each passage of a skill."""
         parts, position = [], 0
@@ -80,6 +85,13 @@ class Step(Frozen):
         return self.argument("path", "file_path", "filePath") if self.tool.endswith(("_file", "_files")) else ""
 
     @property
+    def loaded_skill(self) -> str:
+        """The name of the skill that a successful call of the skill tool loaded, and "" for any other step."""
+        if (self.kind, self.tool) != ("call", "skill") or self.failed:
+            return ""
+        return self.argument("skill", "name").lstrip("/").rpartition(":")[2]
+
+    @property
     def readable_input(self) -> str:
         """The whole input, with each text as it was written and not escaped as JSON."""
         arguments = self.arguments
@@ -91,7 +103,3 @@ class Step(Frozen):
             f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
             for name, value in arguments.items()
         )
-
-
-class ToolCall(Step):
-    kind: Literal["user", "agent", "call", "mock"] = "call"

@@ -1,6 +1,6 @@
 import pytest
 
-from skill_eval_inspect.agents.code_mode import calls_in, printed_by
+from skill_eval_inspect.agents.code_mode import calls_in, outputs_of
 
 
 def shell(*commands):
@@ -27,6 +27,6 @@ def test_a_scripts_calls_are_read_with_their_main_argument(script, calls):
 def test_a_commands_result_is_read_as_its_lines():
     result = '{"exit_code":127,"output":"a\\nbash: gh: command not found\\n"}'
     lines = "a\nbash: gh: command not found\n[Exit code 127.]"
-    assert printed_by(f'Output:\n{result}\n{{"status":"fulfilled","value":{result}}}\n[1]') == (
-        f"Output:\n{lines}\n{lines}\n[1]"
-    )
+    printed = f'Output:\n{result}\n{{"status":"fulfilled","value":{result}}}\n[1]'
+    assert outputs_of(printed, 1) == [f"Output:\n{lines}\n{lines}\n[1]"]
+    assert outputs_of(printed, 2) == [f"Output:\n{lines}", f"{lines}\n[1]"]

@@ -1,44 +1,22 @@
-import hashlib
 import json
-from dataclasses import dataclass, field
 
 import pytest
 
-from skill_eval_inspect.checks.kinds import matching
 from skill_eval_inspect.checks.tools import canonical_tool
 from skill_eval_inspect.reading import bounds
-from skill_eval_inspect.records.steps import ToolCall
+from skill_eval_inspect.reading.globs import matching
+from tests.grading.runs import called, finished, ran, said
 
 
-@dataclass
-class Run:
-    answer: str = ""
-    files: dict = field(default_factory=dict)
-    changes: dict = field(default_factory=dict)
-    tool_calls: tuple = ()
-    empty_folders: tuple = ()
-
-    @property
-    def paths(self):
-        return sorted(self.files)
-
-    def read(self, path):
-        return self.files.get(path)
-
-    def digest(self, path):
-        return self.files[path] and hashlib.sha256(self.files[path]).hexdigest()
-
-
-def call(tool, **arguments):
-    return ToolCall(tool=tool, input=json.dumps(arguments))
-
-
-RUN = Run(
-    answer='Done:\n```json\n{"count": 2}\n```',
-    files={"src/a.py": b"one\r\n", "src/b.py": b"two", "data.json": b'{"id": "x1"}', "logo": b"\xff\0", "link": None},
-    changes={"src/a.py": "created", "old.txt": "deleted"},
-    tool_calls=(call("bash", command="git add ."), call("read_file", path="a.md"), call("bash", command="git commit")),
-)
+@pytest.fixture
+def run(tmp_path):
+    return finished(
+        tmp_path,
+        *(ran("git add ."), called("read_file", path="a.md"), ran("git commit")),
+        said('Done:\n```json\n{"count": 2}\n```'),
+        given={"src/b.py": "two", "data.json": '{"id": "x1"}', "logo": b"\xff\0", "link": None, "old.txt": ""},
+        made={"src/a.py": "one\r\n", "old.txt": None},
+    )
 
 
 @pytest.fixture
@@ -83,16 +61,20 @@ def check(author):
         ("tool_order", {"before": "Read", "after": "Bash"}, False),
     ],
 )
-def test_a_check_and_its_negation_disagree(check, kind, keys, holds):
+def test_a_check_and_its_negation_disagree(check, run, kind, keys, holds):
     plain, negated = check(kind, **keys), check(kind, **keys, negate=True)
-    assert (plain.verdict(RUN).passed, negated.verdict(RUN).passed) == (holds, not holds)
-    assert plain.verdict(RUN).evidence
+    assert (plain.verdict(run).passed, negated.verdict(run).passed) == (holds, not holds)
+    assert plain.verdict(run).evidence
     assert plain.label != negated.label
 
 
 @pytest.mark.parametrize("keys", [{"kind": "contains", "value": "."}, {"kind": "regex", "pattern": r"\.$"}])
-def test_evidence_shows_a_match_with_the_words_around_it(check, keys):
-    assert check(**keys, negate=True).verdict(Run("fix: close the file.")).evidence.endswith('"fix: close the file."')
+def test_evidence_shows_a_match_with_the_words_around_it(check, tmp_path, keys):
+    assert (
+        check(**keys, negate=True)
+        .verdict(finished(tmp_path, said("fix: close the file.")))
+        .evidence.endswith('"fix: close the file."')
+    )
 
 
 @pytest.mark.parametrize("path", ["absent.txt", "link"])
@@ -106,8 +88,8 @@ def test_evidence_shows_a_match_with_the_words_around_it(check, keys):
         ("json_schema", {"schema": {"type": "object"}}),
     ],
 )
-def test_a_content_check_on_a_missing_or_unreadable_file_fails_either_way(check, kind, keys, path, negate):
-    verdict = check(kind, path=path, negate=negate, **keys).verdict(RUN)
+def test_a_content_check_on_a_missing_or_unreadable_file_fails_either_way(check, run, kind, keys, path, negate):
+    verdict = check(kind, path=path, negate=negate, **keys).verdict(run)
     assert not verdict.passed
     assert path in verdict.evidence
 
@@ -124,16 +106,18 @@ DRAFT = "http://json-schema.org/draft-07/schema#"
         ("json_schema", {"schema": {"additionalProperties": False, "patternProperties": {SLOW: {}}}}),
     ],
 )
-def test_a_runaway_pattern_is_stopped_and_fails(check, monkeypatch, kind, keys):
+def test_a_runaway_pattern_is_stopped_and_fails(check, tmp_path, monkeypatch, kind, keys):
     monkeypatch.setattr(bounds, "REGEX_SECONDS", 0.02)
-    verdict = check(kind, negate=True, **keys).verdict(Run(json.dumps({"a" * 80 + "!": "a" * 80 + "!"})))
+    verdict = check(kind, negate=True, **keys).verdict(
+        finished(tmp_path, said(json.dumps({"a" * 80 + "!": "a" * 80 + "!"})))
+    )
     assert not verdict.passed
     assert "took more than" in verdict.evidence
 
 
-def test_a_reference_out_of_the_schema_is_not_followed(check, tmp_path):
+def test_a_reference_out_of_the_schema_is_not_followed(check, run, tmp_path):
     (tmp_path / "any.json").write_text("{}")
-    verdict = check("json_schema", schema={"$id": "urn:mine", "$ref": (tmp_path / "any.json").as_uri()}).verdict(RUN)
+    verdict = check("json_schema", schema={"$id": "urn:mine", "$ref": (tmp_path / "any.json").as_uri()}).verdict(run)
     assert not verdict.passed
     assert "not part of it" in verdict.evidence
 
