@@ -15,7 +15,7 @@ from skill_eval_inspect.errors import SkillEvalError
 
 _COMMANDS: dict[str, list[Callable[..., int]]] = {
     "Write": [authoring.init, authoring.lint],
-    "Measure": [evals.iterate, evals.validate, evals.run, evals.grade, triggers.trigger, triggers.tune],
+    "Measure": [evals.iterate, evals.validate, evals.run, evals.compare, evals.grade, triggers.trigger, triggers.tune],
     "Read": [results.report, results.view],
     "Machine": [machine.doctor, machine.clean],
 }

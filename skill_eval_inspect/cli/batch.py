@@ -11,10 +11,10 @@ from typing import Any, Literal, Protocol
 from pydantic import ValidationError
 
 from skill_eval_inspect.cli.display import show, show_batch
-from skill_eval_inspect.cli.flags import ModelFlags
+from skill_eval_inspect.cli.flags import CommonFlags
 from skill_eval_inspect.config.options import Options
 from skill_eval_inspect.config.settings import Config
-from skill_eval_inspect.engine.jobs import Job
+from skill_eval_inspect.engine.jobs import Job, together
 from skill_eval_inspect.engine.runner import Runner
 from skill_eval_inspect.errors import InputError, NewSkillError, NotInvocableError, SkillEvalError
 from skill_eval_inspect.models.ledger import Ledger
@@ -48,7 +48,7 @@ def without_runs(work: Callable[[Config, Options], CommandResult]) -> MakeJob:
 
 def for_each(
     skills: Sequence[Path],
-    flags: ModelFlags,
+    flags: CommonFlags,
     make_job: MakeJob,
     *,
     needs: Literal["suite", "triggers"] | None = "suite",
@@ -66,7 +66,9 @@ def for_each(
     # Whatever a library prints must not get into the document.
     with redirect_stdout(sys.stderr), Progress() as observer:
         runner = Runner(options, observer)
-        outcomes = runner.run_all([make_job(config, options, observer, runner.ledger) for config in ready.values()])
+        outcomes = runner.run(
+            together([make_job(config, options, observer, runner.ledger) for config in ready.values()])
+        )
     for (name, config), outcome in zip(ready.items(), outcomes, strict=True):
         if not isinstance(outcome, SkillEvalError):
             rows[name] = outcome
@@ -98,7 +100,7 @@ def _has_minimum(gates: Gates) -> bool:
 
 
 def _configs(
-    folders: Sequence[Path], flags: ModelFlags, *, alone: bool
+    folders: Sequence[Path], flags: CommonFlags, *, alone: bool
 ) -> tuple[dict[str, Config], dict[str, SkillEvalError]]:
     """The config of each skill that can be read, and the error of each that cannot, by name."""
     triggers = getattr(flags, "triggers", None)
@@ -123,7 +125,7 @@ def _configs(
     return configs, failed
 
 
-def _options(flags: ModelFlags, defaults: dict[str, Any]) -> Options:
+def _options(flags: CommonFlags, defaults: dict[str, Any]) -> Options:
     given = {name: value for name, value in vars(flags).items() if value is not None}
     try:
         gates = Gates(**{name: value for name, value in given.items() if name in Gates.model_fields})

@@ -1,12 +1,14 @@
-"""`iterate`, `validate`, `run` and `grade`."""
+"""`iterate`, `validate`, `run`, `compare` and `grade`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from skill_eval_inspect.cli.flags import GATES, RUN, EvalFlags, GradingFlags, Skills, flag
+from skill_eval_inspect.cli.flags import GATES, RUN, CompareFlags, EvalFlags, GradingFlags, Skills, flag
 
 _EVAL_DEFAULTS = EvalFlags()
+_COMPARE_DEFAULTS = CompareFlags()
 _GRADING_DEFAULTS = GradingFlags()
 
 
@@ -43,6 +45,22 @@ def run(
     if grade_only and not flags.dry_run:
         return grade(*skills, flags=flags)
     return _evaluate(skills, flags, baseline=not no_baseline, epochs=1)
+
+
+def compare(*skills: Skills, flags: CompareFlags = _COMPARE_DEFAULTS) -> int:
+    """Validate the skill under several models, agents, deliveries or efforts, side by side.
+
+    Every combination is run at once, under one budget and one grader. --iter is the number of the comparison.
+
+    Example: skill-eval compare skills/create-pr --model claude-sonnet-5-6 --model claude-haiku-5-5
+    """
+    from skill_eval_inspect.cli.batch import for_each, without_runs
+    from skill_eval_inspect.commands import compare as command
+
+    choices = command.Choices(flags.models, flags.agents, flags.deliveries, flags.efforts)
+    if flags.dry_run:
+        return for_each(skills, flags, without_runs(partial(command.plan_comparison, choices=choices)))
+    return for_each(skills, flags, partial(command.compare, choices=choices))
 
 
 def grade(

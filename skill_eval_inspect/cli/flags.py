@@ -8,6 +8,7 @@ from cyclopts import Group, Parameter
 
 # Importing these from `config` would make `--help` wait for pydantic.
 AgentChoice = Literal["auto", "builtin", "claude-code", "codex", "gemini-cli", "opencode"]
+Delivery = Literal["loaded", "discover", "instructed", "agents-md"]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 INPUT, MODEL, _SANDBOX, GATES, RUN = (
@@ -32,12 +33,11 @@ JsonFlag = Annotated[bool, flag(RUN, "Print the result document, and nothing els
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class ModelFlags:
+class CommonFlags:
     suite: Annotated[Path | None, flag(INPUT, "The suite's file or folder, if not the one under evals/.")] = None
     workspace: WorkspaceFlag = None
     changed: Annotated[str | None, flag(INPUT, "Only the skills that differ from this git ref.")] = None
     provider: Annotated[str | None, flag(MODEL, "anthropic, openai, bedrock or local; else whose key is set.")] = None
-    model: Annotated[str | None, flag(MODEL, "A model id or Inspect model string; else EVAL_MODEL or config.")] = None
     concurrency: Annotated[int, flag(RUN, "The most runs at once; 64 by default.", "--concurrency", "-j")] = 64
     max_cost: Annotated[float | None, flag(RUN, "Stop once this many dollars are spent, on all calls together.")] = None
     iteration: IterationFlag = None
@@ -46,7 +46,7 @@ class ModelFlags:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SandboxFlags(ModelFlags):
+class _Sandbox(CommonFlags):
     sandbox: Annotated[
         str | None, flag(_SANDBOX, "folder, local, or an Inspect provider such as docker:compose.yaml or k8s.")
     ] = None
@@ -59,38 +59,70 @@ class SandboxFlags(ModelFlags):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AgentFlags(SandboxFlags):
+class _Running(_Sandbox):
     triggers: Annotated[Path | None, flag(INPUT, "The trigger queries, if not those under evals/.")] = None
-    agent: Annotated[AgentChoice | None, flag(MODEL, "Who does the work.")] = None
-    effort: Annotated[Effort | None, flag(MODEL, "How hard the agent's model reasons.")] = None
     resume: Annotated[bool, flag(RUN, "Run only what the newest result, or --iter, still lacks.")] = False
     dry_run: Annotated[bool, flag(RUN, "Show what would be run, and its cost, and call no model.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)
-class GradingFlags(ModelFlags):
+class _Grading(CommonFlags):
     cases: Annotated[tuple[str, ...], flag(INPUT, "Only this case, by id or name. Repeatable.", "--case")] = ()
     tags: Annotated[tuple[str, ...], flag(INPUT, "Only the cases with this tag. Repeatable.", "--tag")] = ()
-    grader_model: Annotated[str | None, flag(MODEL, "The grader's model; the agent's by default.")] = None
+    grader_model: Annotated[str | None, flag(MODEL, "The grader's model; else the config's, or the first agent's.")] = (
+        None
+    )
     votes: Annotated[int | None, flag(MODEL, "Take the majority of this many gradings.")] = None
+    prefer: Annotated[bool, flag(MODEL, "Also have the grader pick, blind, the better of the arms' results.")] = False
     min_pass_rate: Annotated[float | None, flag(GATES, "Exit 1 below this pass rate, from 0 to 1.")] = None
     min_lift: Annotated[float | None, flag(GATES, "Exit 1 below this lift, such as 0.1.")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvalFlags(AgentFlags, GradingFlags):
+class _Evaluating(_Running, _Grading):
     against: Annotated[str | None, flag(INPUT, "Make the baseline an old version: a git ref or a folder.")] = None
     epochs: Annotated[
         int | Literal["auto"] | None,
         flag(RUN, "How many times each case is run; auto stops once the verdict is known."),
     ] = None
     max_epochs: Annotated[int | None, flag(RUN, "The most epochs of --epochs auto; 8 by default.")] = None
-    delivery: Annotated[
-        Literal["loaded", "discover", "instructed", "agents-md"] | None, flag(MODEL, "How the skill reaches the agent.")
-    ] = None
     tools: Annotated[tuple[str, ...], flag(_SANDBOX, "A tool of Inspect's registry; runs on the host.", "--tool")] = ()
     no_regression: Annotated[bool, flag(GATES, "Exit 1 if worse than --against, else the recorded runs.")] = False
     fresh: Annotated[bool, flag(RUN, "Reuse no baseline run.")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelFlags(CommonFlags):
+    model: Annotated[str | None, flag(MODEL, "A model id or Inspect model string; else EVAL_MODEL or config.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SandboxFlags(ModelFlags, _Sandbox):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradingFlags(ModelFlags, _Grading):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentFlags(SandboxFlags, _Running):
+    agent: Annotated[AgentChoice | None, flag(MODEL, "Who does the work.")] = None
+    effort: Annotated[Effort | None, flag(MODEL, "How hard the agent's model reasons.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalFlags(AgentFlags, GradingFlags, _Evaluating):
+    delivery: Annotated[Delivery | None, flag(MODEL, "How the skill reaches the agent.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareFlags(_Evaluating):
+    models: Annotated[tuple[str, ...], flag(MODEL, "A model to compare. Repeatable.", "--model")] = ()
+    agents: Annotated[tuple[AgentChoice, ...], flag(MODEL, "An agent to compare. Repeatable.", "--agent")] = ()
+    deliveries: Annotated[tuple[Delivery, ...], flag(MODEL, "A delivery to compare. Repeatable.", "--delivery")] = ()
+    efforts: Annotated[tuple[Effort, ...], flag(MODEL, "An effort to compare. Repeatable.", "--effort")] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

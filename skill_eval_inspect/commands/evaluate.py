@@ -19,6 +19,7 @@ from skill_eval_inspect.plan.plan import Plan, planned, select_cases
 from skill_eval_inspect.plan.resuming import check_resumable, regrading_spec
 from skill_eval_inspect.plan.reuse import reuse_baselines
 from skill_eval_inspect.plan.specs import Regrading, RunSpec
+from skill_eval_inspect.reading.problems import Problem
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.records.manifest import Manifest
@@ -28,6 +29,7 @@ from skill_eval_inspect.results.archive import rotate
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.rounds import next_round
 from skill_eval_inspect.results.workspace import ResultsFolder
+from skill_eval_inspect.skill.skill import Subject
 from skill_eval_inspect.suite.cases import Suite
 from skill_eval_inspect.suite.loading import load_subject, load_suite
 from skill_eval_inspect.text.counting import counted
@@ -38,7 +40,8 @@ def evaluate(
 ) -> Job[Benchmark]:
     """Refuses all that it can before the iteration's folder is made, and publishes even when interrupted."""
     subject, suite, workspace = load_subject(config), load_suite(config), ResultsFolder(config.workspace)
-    observer.problems(problems_of(config, subject, suite))
+    if comparison is None:
+        observer.problems(_problems(config, subject, suite, options))
     _check_before_planning(config, suite, options, ledger.cap, observer)
     for model in choose_models(options, config.models):
         check_access(model)
@@ -48,8 +51,12 @@ def evaluate(
         iteration = workspace.to_resume(options.iteration) if options.resume else workspace.create(options.iteration)
         with iteration.locked():
             is_new = iteration.blank
-            manifest = plan.manifest if is_new else check_resumable(iteration, plan.manifest)
-            iteration.write_manifest(manifest.with_metadata(iteration=iteration.number, comparison=comparison))
+            manifest = (
+                plan.manifest.with_metadata(comparison=comparison)
+                if is_new
+                else check_resumable(iteration, plan.manifest)
+            )
+            iteration.write_manifest(manifest.with_metadata(iteration=iteration.number))
             try:
                 plan.inputs.copy_to(iteration.store)
                 if is_new and _may_reuse(manifest, options):
@@ -100,6 +107,18 @@ def keep_result(iteration: Iteration, answer_name: str, spec: RunSpec, result: R
     elif not made.error:
         made.write(iteration.folder / str(spec.id))
     return percent(made.grading.pass_rate) if made.status == "graded" else made.status
+
+
+def tell_problems(config: Config, options: EvalOptions, observer: Observer) -> None:
+    observer.problems(_problems(config, load_subject(config), load_suite(config), options))
+
+
+def _problems(config: Config, subject: Subject, suite: Suite, options: EvalOptions) -> list[Problem]:
+    """What `lint` finds in the skill, and in the cases that will run."""
+    chosen = {case.id for case in select_cases(suite, options)}
+    return [
+        problem for problem in problems_of(config, subject, suite) if getattr(problem, "case", None) in (None, *chosen)
+    ]
 
 
 def _check_before_planning(

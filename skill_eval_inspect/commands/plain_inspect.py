@@ -16,6 +16,7 @@ from skill_eval_inspect.models.stop import Stop
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.plan import planned
 from skill_eval_inspect.records.store import Store
+from skill_eval_inspect.rendering.renderer import Renderer
 from skill_eval_inspect.sandboxes.providers import LAUNCH_FOLDER
 from skill_eval_inspect.suite.loading import load_config, load_subject, load_suite
 
@@ -36,8 +37,10 @@ def plain_task(skill: str, **chosen: Any) -> Task:
         finished=lambda spec, result: "",
         manifest=plan.manifest,
     )
-    gateway = Gateway(Ledger(), Stop())
-    first, *rest = (RunTask(batch, list(specs), gateway) for _, specs in groupby(plan.specs, lambda spec: spec.task))
+    gateway, renderer = Gateway(Ledger(), Stop()), Renderer(Observer().say)
+    first, *rest = (
+        RunTask(batch, list(specs), gateway, renderer) for _, specs in groupby(plan.specs, lambda spec: spec.task)
+    )
     if rest:
         first.on_start = lambda: enqueue_task([task.for_inspect() for task in rest])
     return first.for_inspect()

@@ -5,6 +5,7 @@ from typing import Any
 
 from inspect_ai.log import EvalSample
 
+from skill_eval_inspect.agents.assignment import AgentContext
 from skill_eval_inspect.engine.jobs import Batch, RunResult
 from skill_eval_inspect.engine.logs import USAGE, read_sample
 from skill_eval_inspect.engine.staging import Staging
@@ -16,20 +17,25 @@ from skill_eval_inspect.models.prices import Prices
 from skill_eval_inspect.plan.specs import RunSpec
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.usage import Usage
+from skill_eval_inspect.rendering.renderer import Renderer
 
 
 class ActiveRun:
     """Lasts through Inspect's retry of the run. Each attempt gets a new meter and a new workspace."""
 
-    def __init__(self, spec: RunSpec, batch: Batch, gateway: Gateway, place: Place | None = None) -> None:
+    def __init__(
+        self, spec: RunSpec, batch: Batch, gateway: Gateway, renderer: Renderer, place: Place | None = None
+    ) -> None:
         self.spec = spec
         self.batch = batch
         self.place = place
         self.gateway = gateway
+        self.renderer = renderer
         self.meter = self._new_meter()
         self.held = AsyncExitStack()
         """Closed when the attempt ends."""
         self.staging: Staging | None = None
+        self.context: AgentContext | None = None
         self.found: RunResult | None = None
         """The result of anything but an eval, whose result is read from its Inspect sample."""
         self._retried: Usage | None = None

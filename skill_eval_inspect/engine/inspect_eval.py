@@ -32,6 +32,7 @@ from skill_eval_inspect.models.providers import connect, disconnect
 from skill_eval_inspect.models.trial import try_grader
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.specs import RunSpec
+from skill_eval_inspect.rendering.renderer import Renderer
 
 
 def make_runs(batches: Sequence[Batch], options: RunnerOptions, gateway: Gateway, observer: Observer) -> None:
@@ -55,8 +56,11 @@ class _Eval:
         self._any_ended = False
         slots = (spec.work.sandbox.slots for batch in batches for spec in batch.specs if spec.work)
         queue = RunQueue(gateway, min([options.concurrency, *slots]))
+        renderer = Renderer(observer.say)
         made = [
-            RunTask(batch, specs, gateway, queue, self._try_grader) for batch in batches for specs in _by_task(batch)
+            RunTask(batch, specs, gateway, renderer, queue, self._try_grader)
+            for batch in batches
+            for specs in _by_task(batch)
         ]
         self._tasks = {task.token: task for task in made}
         self._for_inspect = [task.for_inspect(*self._models_of(task.specs[0])) for task in made]

@@ -5,11 +5,13 @@ command was stopped, or None. On Ctrl-C, KeyboardInterrupt is raised at the `yie
 """
 
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from skill_eval_inspect.errors import StoppedError
+from skill_eval_inspect.errors import SkillEvalError, StoppedError
+from skill_eval_inspect.log import log
 from skill_eval_inspect.plan.specs import RunSpec
 from skill_eval_inspect.records.manifest import Manifest
 from skill_eval_inspect.records.runs import RunRecord
@@ -53,7 +55,47 @@ class Batch:
         return self.folder / "logs"
 
 
-Job = Generator[Batch, str | None, R]
+Job = Generator[Batch | list[Batch], str | None, R]
+
+
+def together(jobs: Sequence[Job[R]], *, all_or_none: bool = False) -> Job[list[R | SkillEvalError]]:
+    """Several jobs as one, whose runs are made at the same time.
+
+    A job that fails gives its error as its result and stops no other, unless it is `all_or_none`.
+    """
+    results: dict[Job[R], R | SkillEvalError] = {}
+    stopped: str | None = None
+    failure: SkillEvalError | None = None
+
+    def next_batches(job: Job[R]) -> list[Batch]:
+        try:
+            return as_batches(job.throw(failure) if failure else job.send(stopped))
+        except StopIteration as ended:
+            results[job] = ended.value
+        except SkillEvalError as error:
+            log.warning("job failed", error=str(error))
+            if all_or_none:
+                raise
+            results[job] = error
+        return []
+
+    try:
+        while batches := [batch for job in jobs if job not in results for batch in next_batches(job)]:
+            try:
+                stopped = yield batches
+            except SkillEvalError as error:
+                failure = error
+    except BaseException as error:
+        for job in jobs:
+            # Each job keeps what has finished, then lets the error pass.
+            with suppress(type(error), StopIteration):
+                job.throw(error)
+        raise
+    return [results[job] for job in jobs]
+
+
+def as_batches(yielded: Batch | list[Batch]) -> list[Batch]:
+    return yielded if isinstance(yielded, list) else [yielded]
 
 
 def answer_to(

@@ -1,14 +1,12 @@
 """The one runner of evals, probes, regradings and questions."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import cast
 
 from skill_eval_inspect.config.options import RunnerOptions
-from skill_eval_inspect.engine.jobs import Batch, Job, R
-from skill_eval_inspect.errors import SkillEvalError
+from skill_eval_inspect.engine.jobs import Batch, Job, R, as_batches
 from skill_eval_inspect.grading.rubric import Rubric
-from skill_eval_inspect.log import log, showing_log
+from skill_eval_inspect.log import showing_log
 from skill_eval_inspect.models.environment import command_environment
 from skill_eval_inspect.models.gateway import Gateway
 from skill_eval_inspect.models.ledger import Ledger
@@ -19,7 +17,7 @@ from skill_eval_inspect.sandboxes.specs import CONTAINER
 
 
 class Runner:
-    """Runs the jobs of one command under one `-j`, one budget and one stop signal."""
+    """Makes the runs of one command under one `-j`, one budget and one stop signal."""
 
     def __init__(self, options: RunnerOptions, observer: Observer, ledger: Ledger | None = None) -> None:
         self.ledger = ledger or Ledger(options.max_cost)
@@ -28,41 +26,19 @@ class Runner:
         self._gateway = Gateway(self.ledger, Stop(), observer.say)
 
     def run(self, job: Job[R]) -> R:
-        (result,) = self.run_all([job])
-        if isinstance(result, SkillEvalError):
-            raise result
-        return result
-
-    def run_all(self, jobs: Sequence[Job[R]]) -> list[R | SkillEvalError]:
-        """Makes the runs of all the jobs together. A job that fails gives its error, and stops no other."""
-        results: dict[Job[R], R | SkillEvalError] = {}
-
-        def resume(job: Job[R], stopped: str | None, failure: SkillEvalError | None) -> Batch | None:
-            try:
-                return job.throw(failure) if failure else job.send(stopped)
-            except StopIteration as ended:
-                results[job] = cast(R, ended.value)
-            except SkillEvalError as error:
-                log.warning("job failed", error=str(error))
-                results[job] = error
-            return None
-
-        stopped, failure = None, None
+        """Makes each batch of runs that the job yields, and returns its result."""
         with command_environment(), showing_log(self._options.debug):
             try:
-                while batches := [b for job in jobs if job not in results and (b := resume(job, stopped, failure))]:
+                batches = next(job)
+                while True:
                     try:
-                        self._make(batches)
-                    except SkillEvalError as error:
-                        failure = error
-                    stopped = self._gateway.stop.reason
-            except BaseException as error:
-                for job in jobs:
-                    # Each job keeps what has finished, then lets the error pass.
-                    with suppress(type(error), StopIteration):
-                        job.throw(error)
-                raise
-        return [results[job] for job in jobs]
+                        self._make(as_batches(batches))
+                    except BaseException as error:
+                        batches = job.throw(error)
+                    else:
+                        batches = job.send(self._gateway.stop.reason)
+            except StopIteration as ended:
+                return cast(R, ended.value)
 
     def _make(self, batches: Sequence[Batch]) -> None:
         if not (batches := [batch for batch in batches if batch.specs]) or self._gateway.stop.reason:

@@ -62,7 +62,8 @@ async def _run_agent(run: ActiveRun, work: AgentWork, messages: list[ChatMessage
     if work.solution:
         await play_solution(work.solution, staging, messages)
     else:
-        await converse(AgentContext(work.input, staging.workspace, staging.ready, run.meter), messages)
+        run.context = AgentContext(work.input, staging.workspace, staging.ready, run.meter)
+        await converse(run.context, messages)
 
 
 async def _ask(run: ActiveRun, question: Question) -> RunResult:

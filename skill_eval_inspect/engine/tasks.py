@@ -23,6 +23,7 @@ from skill_eval_inspect.errors import StoppedError
 from skill_eval_inspect.grading.rubric import Rubric
 from skill_eval_inspect.models.gateway import Gateway
 from skill_eval_inspect.plan.specs import Probing, RunSpec
+from skill_eval_inspect.rendering.renderer import Renderer
 from skill_eval_inspect.sandboxes.opening import sandbox_spec
 
 
@@ -34,6 +35,7 @@ class RunTask:
         batch: Batch,
         specs: Sequence[RunSpec],
         gateway: Gateway,
+        renderer: Renderer,
         queue: RunQueue | None = None,
         on_run: Callable[[Batch, RunSpec], None] = lambda batch, spec: None,
     ) -> None:
@@ -45,6 +47,7 @@ class RunTask:
         self.task_id: str | None = None
         self.on_start: Callable[[], object] = lambda: None
         self._gateway = gateway
+        self._renderer = renderer
         self._queue = queue
         self._on_run = on_run
         self._samples = {spec.sample: spec for spec in specs}
@@ -97,7 +100,9 @@ class RunTask:
         if key in self._active:
             return None
         if self._queue is None:
-            self._active[key] = ActiveRun(self._samples[str(id)].at_epoch(epoch), self.batch, self._gateway)
+            self._active[key] = ActiveRun(
+                self._samples[str(id)].at_epoch(epoch), self.batch, self._gateway, self._renderer
+            )
             return None
         if (spec := self._wanted.get(key)) is None:
             return EarlyStop(id=id, epoch=epoch, reason="not wanted, or already recorded")
@@ -106,7 +111,7 @@ class RunTask:
             place = await self._queue.enter(group, self._group_sizes[group], spec.expected_cost)
         except StoppedError as error:
             return EarlyStop(id=id, epoch=epoch, reason=str(error))
-        self._active[key] = ActiveRun(spec, self.batch, self._gateway, place)
+        self._active[key] = ActiveRun(spec, self.batch, self._gateway, self._renderer, place)
         self._on_run(self.batch, spec)
         return None
 

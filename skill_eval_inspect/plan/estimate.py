@@ -1,7 +1,7 @@
 """`--dry-run`: what a plan would run and stage, and roughly what it would cost."""
 
 from statistics import fmean
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
@@ -28,6 +28,7 @@ class Estimate(Frozen):
     grader_model: str
     agent: str
     delivery: str
+    effort: str | None
     arms: tuple[ArmName, ...]
     cases: int
     epochs: int
@@ -44,6 +45,19 @@ class Estimate(Frozen):
     excluded: dict[str, str]
     """Why each of these cases would stay out of the lift."""
     exit_code: ClassVar[int] = 0
+
+
+class ComparisonEstimate(Frozen):
+    cells: tuple[Estimate, ...]
+    runs: int
+    cost_usd: float | None
+    exit_code: ClassVar[int] = 0
+
+    @classmethod
+    def of(cls, cells: list[Estimate]) -> Self:
+        costs = [cell.cost_usd for cell in cells]
+        cost = None if None in costs else sum(filter(None, costs))
+        return cls(cells=tuple(cells), runs=sum(cell.runs for cell in cells), cost_usd=cost)
 
 
 def estimate(plan: Plan, config: Config) -> Estimate:
@@ -70,6 +84,7 @@ def estimate(plan: Plan, config: Config) -> Estimate:
         grader_model=grader_model,
         agent=treated.agent,
         delivery=treated.delivery,
+        effort=treated.effort,
         arms=metadata.arms,
         cases=len(works) // len(plan.arms),
         epochs=epochs,

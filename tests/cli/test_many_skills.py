@@ -1,6 +1,10 @@
+import threading
+import time
+
 import pytest
 
-from tests.support.skills import NO_TOOLS, case, contains, git, skill_text, write, write_skill
+from tests.support.scripted import say
+from tests.support.skills import NO_TOOLS, benchmark, case, contains, git, latest, skill_text, write, write_skill
 
 
 @pytest.fixture
@@ -25,9 +29,8 @@ def test_json_is_a_list_and_report_takes_the_parent_too(cli, skills):
 
 def test_one_budget_covers_them_all(cli, model, skills):
     ran = cli("iterate", skills, "--max-cost", "0.000001", "--json", code=3)
-    assert ([result["complete"] for result in ran.json], len(model.requests)) == ([True], 1)
-    assert "is spent" in ran.err.split("beta")[-1]
-    assert not (skills / "beta/evals/workspace").exists()
+    assert ([result["complete"] for result in ran.json], len(model.requests)) == ([True, False], 1)
+    assert [result["stopped"] for result in ran.json] == [None, "The budget of $1e-06 is spent."]
 
 
 def test_changed_keeps_a_skill_whose_companion_changed(cli, skills):
@@ -38,10 +41,38 @@ def test_changed_keeps_a_skill_whose_companion_changed(cli, skills):
     assert [r["metadata"]["skill_name"] for r in cli("iterate", skills, "--changed", "HEAD", "--json").json] == ["beta"]
 
 
-def test_a_broken_suite_in_one_stops_all_before_any_call(cli, model, skills):
-    write(skills, {"beta/evals/evals.json": "{"})
-    assert "beta/evals/evals.json" in cli("iterate", skills, code=2).err
-    assert not model.requests
+@pytest.mark.parametrize("broken", [{"evals/evals.json": "{"}, {"skill-eval.toml": "["}, {"SKILL.md": ""}])
+def test_a_bad_skill_stops_only_itself(cli, skills, broken):
+    write(skills / "beta", broken)
+    ran = cli("iterate", skills, "--json", code=3)
+    assert [(result["metadata"]["skill_name"], result["complete"]) for result in ran.json] == [("alpha", True)]
+    assert next(iter(broken)) in "".join(ran.err.split())
+
+
+def test_skills_run_at_once_each_into_its_own_iteration(cli, model, skills):
+    both_asked = threading.Barrier(2, timeout=60)
+    model.agent = lambda request: say(f"done {both_asked.wait()}")
+    cli("iterate", skills)
+    for name in ("alpha", "beta"):
+        (log,) = latest(skills / name).glob("logs/*.eval")
+        assert benchmark(skills / name)["runs"][0]["log"] == log.name
+
+
+def test_one_j_covers_them_all(cli, model, skills):
+    alone = threading.Lock()
+
+    def agent(request):
+        if not alone.acquire(blocking=False):
+            return say("crowded")
+        time.sleep(0.1)
+        alone.release()
+        return say("done absent")
+
+    model.agent = agent
+    assert [
+        r["run_summary"]["with_skill"]["pass_rate"]["min"]
+        for r in cli("iterate", skills, "--epochs", 2, "-j", 1, "--json").json
+    ] == [1, 1]
 
 
 def test_two_folders_of_one_name_cannot_share_a_workspace(cli, model, skills, tmp_path):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.skills import NO_TOOLS, case, git, write, write_skill
+from tests.support.scripted import call, steps
+from tests.support.skills import FILE_TOOLS, NO_TOOLS, case, git, write, write_skill
 
 
 @pytest.fixture
@@ -16,20 +17,21 @@ def commit(repository):
     git(repository, "commit", "-m", "Work")
 
 
-def seen(model, *words):
-    return sorted([word for word in words if word in request.raw] for request in model.requests)
+def seen(model, *words, turn=0):
+    return sorted([word for word in words if word in request.raw] for request in model.requests if request.turn == turn)
 
 
 @pytest.mark.parametrize(("link", "target"), [("style.md", "alias.md"), ("guides", "guides")])
 def test_a_link_is_resolved_within_the_revision(cli, model, repository, link, target):
-    skill = write_skill(repository / "skills/a", [case(files=["lib/guides/style.md"])], NO_TOOLS)
+    skill = write_skill(repository / "skills/a", [case()], FILE_TOOLS)
     write(repository, {"lib/guides/style.md": "old style"})
     (repository / "lib/alias.md").symlink_to("guides/style.md")
     (skill / link).symlink_to(f"../../lib/{target}")
     commit(repository)
     write(repository, {"lib/guides/style.md": "new style"})
-    cli("run", skill, "--against", "HEAD")
-    assert seen(model, "old style", "new style") == [["new style"], ["old style"]]
+    model.agent = steps(call("read_file", path="/skills/a/" + ("guides/style.md" if link == "guides" else link)))
+    cli("run", skill, "--against", "HEAD", "--sandbox", "folder")
+    assert seen(model, "old style", "new style", turn=1) == [["new style"], ["old style"]]
 
 
 @pytest.mark.parametrize("place", ["skills/a/out.md", "lib/out.md"])
@@ -45,11 +47,11 @@ def test_a_link_that_leaves_the_repository_is_refused(cli, model, repository, tm
 
 
 def test_a_renamed_skill_is_compared_with_its_old_self(cli, model, repository):
-    cases, body = [case(files=["assets/form.txt"])], "A rule that stays.\n" * 20
-    write_skill(repository / "skills/a", cases, NO_TOOLS, {"assets/form.txt": "old form"}, body)
+    cases, body = [case()], "A rule that stays.\n" * 20
+    write_skill(repository / "skills/a", cases, NO_TOOLS, body=body + "old form")
     commit(repository)
     git(repository, "mv", "skills/a", "skills/b")
-    write_skill(repository / "skills/b", cases, NO_TOOLS, {"assets/form.txt": "new form"}, body)
+    write_skill(repository / "skills/b", cases, NO_TOOLS, body=body + "new form")
     commit(repository)
     cli("run", repository / "skills", "--changed", "HEAD~", "--against", "HEAD~")
     assert seen(model, "old form", "new form") == [["new form"], ["old form"]]
@@ -67,12 +69,3 @@ def test_a_new_skill_is_skipped_in_a_batch_unless_that_bypasses_a_gate(cli, mode
     write(skill, {"skill-eval.toml": NO_TOOLS + "[skill_eval.gates]\nmin_pass_rate = 0.5\n"})
     cli(*batch, "HEAD", code=2)
     assert not model.requests
-
-
-def test_a_fixture_gets_the_old_version_of_its_own_path_and_not_of_a_twin(cli, model, repository):
-    files = {"scripts/a.txt": "old first", "scripts/b.txt": "old second"}
-    skill = write_skill(repository / "a", [case(files=["scripts/a.txt"])], NO_TOOLS, files)
-    commit(repository)
-    write(skill, dict.fromkeys(files, "now alike"))
-    cli("run", skill, "--against", "HEAD")
-    assert seen(model, *files.values(), "now alike") == [["now alike"], ["old first"]]

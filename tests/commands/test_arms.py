@@ -101,18 +101,6 @@ def test_new_against_old_is_new_minus_old(cli, model, make_skill, tmp_path, agai
     assert git(tmp_path, "status", "--short", "--untracked-files=no") == " M signer/SKILL.md\n"
 
 
-def test_a_prompt_that_names_the_skill_needs_a_baseline_prompt(cli, model, make_skill):
-    skill = make_skill(
-        case(prompt="/signer now", baseline_prompt="Sign now."), case(prompt="/signer later"), config=NO_TOOLS
-    )
-    result = cli("run", skill, "--json").json
-    assert sorted(request.text for request in model.requests if not has_skill(request)) == [
-        "/signer later",
-        "Sign now.",
-    ]
-    assert [finding["cases"] for finding in result["findings"] if finding["kind"] == "unfair_cases"] == [[2]]
-
-
 @pytest.mark.parametrize("path", ["../outside.txt", "ABSOLUTE", "evals/files/link.txt"])
 def test_a_fixture_outside_the_skill_is_refused(cli, model, make_skill, tmp_path, path):
     outside = write(tmp_path, {"outside.txt": "secret"}) / "outside.txt"
@@ -124,31 +112,27 @@ def test_a_fixture_outside_the_skill_is_refused(cli, model, make_skill, tmp_path
     assert not model.requests
 
 
-def test_the_old_arm_has_its_own_companions_and_its_own_version_of_a_fixture_from_the_skill(
-    cli, model, make_skill, tmp_path
-):
+def test_the_old_arm_has_its_own_companions(cli, model, make_skill, tmp_path):
     config = '[skill_eval]\ncompanions = ["helper"]\n' + NO_TOOLS
-    skill = make_skill(case(files=["assets/form.txt"]), config=config)
+    skill = make_skill(case(), config=config)
 
     def version(word):
-        write(
-            skill, {"assets/form.txt": f"{word} form", "../helper/SKILL.md": skill_text("", "helper", f"{word} help")}
-        )
+        write(skill, {"../helper/SKILL.md": skill_text("", "helper", f"{word} help")})
 
     version("old")
     for step in (["init"], ["add", "."], ["commit", "-m", "Start"]):
         git(tmp_path, *step)
     version("new")
     cli("run", skill, "--against", "HEAD")
-    seen = [re.findall(r"(?:old|new) (?:form|help)", request.system + request.text) for request in model.requests]
-    assert sorted(seen) == [["new help", "new form"], ["old help", "old form"]]
+    seen = [re.findall(r"(?:old|new) help", request.system + request.text) for request in model.requests]
+    assert sorted(seen) == [["new help"], ["old help"]]
 
 
-def test_the_baseline_gets_nothing_of_a_second_installed_copy(cli, model, make_skill, tmp_path):
+def test_neither_arm_gets_a_second_installed_copy(cli, model, make_skill, tmp_path):
     skill = make_skill(case(files=[{"from": "../project", "to": "."}]), config=NO_TOOLS)
     copy = {"SKILL.md": skill_text("An okapi rule."), "references/r.md": "quagga"}
     write(tmp_path / "project", {"data.txt": "ordinary"} | {f".agents/skills/s/{n}": text for n, text in copy.items()})
     git(tmp_path, "init")
     cli("run", skill)
     seen = [[word for word in ("ordinary", "okapi", "quagga") if word in request.raw] for request in model.requests]
-    assert sorted(seen) == [["ordinary"], ["ordinary", "okapi", "quagga"]]
+    assert sorted(seen) == [["ordinary"], ["ordinary"]]
