@@ -59,6 +59,11 @@ class ActiveRun:
         self.meter = self._new_meter()
         return USAGE.dump_python(usage)
 
+    def timed_out_unfairly(self, sample: EvalSample) -> bool:
+        """Whether the run, or one of its commands, hit a time limit that counted waiting for a core."""
+        timed_out = sample.limit is not None and sample.limit.type in ("working", "time")
+        return self.staging is not None and self.staging.workspace.timed_out_unfairly(timed_out)
+
     def result(self, sample: EvalSample, log: str | None) -> RunResult:
         if self.found and not sample.error:
             return self.found

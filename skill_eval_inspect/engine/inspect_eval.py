@@ -5,6 +5,7 @@ import contextvars
 import shutil
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from inspect_ai.model import Model
 
 from skill_eval_inspect.agents.builtin import registry_tools
 from skill_eval_inspect.config.options import Effort, RunnerOptions
+from skill_eval_inspect.engine.active_run import ActiveRun
 from skill_eval_inspect.engine.jobs import Batch
 from skill_eval_inspect.engine.logs import plain_error
 from skill_eval_inspect.engine.queueing import RunQueue
@@ -33,29 +35,36 @@ from skill_eval_inspect.models.trial import try_grader
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.specs import RunSpec
 from skill_eval_inspect.rendering.renderer import Renderer
+from skill_eval_inspect.text.counting import counted
 
 
 def make_runs(batches: Sequence[Batch], options: RunnerOptions, gateway: Gateway, observer: Observer) -> None:
     """Gives each result to its batch as the run ends. A fault is retried once, and a limit is no fault."""
     registry_tools([*{name for b in batches for s in b.specs if s.work for name in s.work.input.registry_tools}])
-    evaluation = _Eval(batches, options, gateway, observer)
-    observer.started(sum(len(batch.specs) for batch in batches))
+    evaluation = _Eval(batches, options.concurrency, options.debug, gateway, observer)
     evaluation.run()
+    if (again := evaluation.to_repeat_alone) and not gateway.stop.reason:
+        count = counted(sum(len(batch.specs) for batch in again), "run")
+        observer.say(f"{count} timed out while other runs shared the machine, and will be made again, one at a time.")
+        _Eval(again, 1, options.debug, gateway, observer).run()
 
 
 class _Eval:
-    def __init__(self, batches: Sequence[Batch], options: RunnerOptions, gateway: Gateway, observer: Observer) -> None:
+    def __init__(
+        self, batches: Sequence[Batch], concurrency: int, debug: bool, gateway: Gateway, observer: Observer
+    ) -> None:
         """Connects to the models, which fails before any call if one cannot be reached."""
         self._batches = batches
-        self._debug = options.debug
+        self._debug = debug
         self._gateway = gateway
         self._observer = observer
         self._models: list[Model] = []
-        self._connect = cache(lambda name, effort: self._new_connection(name, effort, options.concurrency))
+        self._connect = cache(lambda name, effort: self._new_connection(name, effort, concurrency))
         self._grader_trials: dict[str, asyncio.Task[None]] = {}
         self._any_ended = False
         slots = (spec.work.sandbox.slots for batch in batches for spec in batch.specs if spec.work)
-        queue = RunQueue(gateway, min([options.concurrency, *slots]))
+        self._crowded_out: list[ActiveRun] = []
+        queue = self._queue = RunQueue(gateway, min([concurrency, *slots]))
         renderer = Renderer(observer.say)
         made = [
             RunTask(batch, specs, gateway, renderer, queue, self._try_grader)
@@ -66,7 +75,14 @@ class _Eval:
         self._for_inspect = [task.for_inspect(*self._models_of(task.specs[0])) for task in made]
         settle()
 
+    @property
+    def to_repeat_alone(self) -> list[Batch]:
+        """The runs whose timeout may be due to other runs, by batch. They have no result yet."""
+        specs = ([run.spec for run in self._crowded_out if run.batch is batch] for batch in self._batches)
+        return [replace(batch, specs=own) for batch, own in zip(self._batches, specs, strict=True) if own]
+
     def run(self) -> None:
+        self._observer.started(sum(len(batch.specs) for batch in self._batches))
         source = TaskSource.from_tasks(
             self._for_inspect,
             sample_complete=self._sample_complete,
@@ -137,6 +153,10 @@ class _Eval:
     async def _sample_complete(self, sample: EvalSample, _: Task) -> None:
         self._any_ended, task = True, self._tasks[sample.metadata["task"]]
         run = task.end_run(sample)
+        if self._queue.was_crowded and run.timed_out_unfairly(sample):
+            self._crowded_out.append(run)
+            self._tell(run, "timed out")
+            return
 
         def keep() -> str:
             file = self._log_of(task)
@@ -145,12 +165,16 @@ class _Eval:
         try:
             with run.logging():
                 outcome = await to_thread.run_sync(keep)
-                log.info("run ended", outcome=outcome)
         except OSError as error:
             self._cannot_write(error)
             return
-        skill = f"{task.batch.skill}: " if len(self._batches) > 1 else ""
-        self._observer.finished(skill + run.spec.label, outcome, self._gateway.ledger.spent)
+        self._tell(run, outcome)
+
+    def _tell(self, run: ActiveRun, outcome: str) -> None:
+        with run.logging():
+            log.info("run ended", outcome=outcome)
+        where = f"{run.batch.skill}/{run.batch.folder.name}: " if len(self._batches) > 1 else ""
+        self._observer.finished(where + run.spec.label, outcome, self._gateway.ledger.spent)
 
     async def _task_complete(self, done: EvalLog) -> None:
         for task in self._tasks.values():

@@ -89,6 +89,7 @@ def planned(
             shell="a solution has commands" if scripted else shell_need(arms, runnable),
             tools={tool for case in runnable for tool in tools_of(case, config)},
             withheld=lambda path: is_private(path) or is_skill_file(path),
+            bash_is_optional=solutions,
             fixture_bytes=max(sum(file.size for file in s.by_arm[treated.name].values()) for s in starts.values()),
         )
         sandboxes = choose_sandboxes(config, options, arms, inputs, needs, observer, build=build)
