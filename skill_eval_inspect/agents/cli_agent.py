@@ -19,6 +19,7 @@ from skill_eval_inspect.agents.relay.http import HttpRequest, HttpResponse, serv
 from skill_eval_inspect.agents.relay.mcp import answer_mcp, host_servers
 from skill_eval_inspect.agents.relay.model_calls import ModelCalls
 from skill_eval_inspect.agents.relay.recorder import Recorder
+from skill_eval_inspect.checks.tools import canonical_tool
 from skill_eval_inspect.config.settings import ToolName
 from skill_eval_inspect.errors import SandboxError
 from skill_eval_inspect.log import log
@@ -70,11 +71,16 @@ class CliAgent:
             session=self._session,
             first_turn=self._first_turn,
             withheld_tools=withheld,
-            disallowed_tools=task.disallowed_tools,
+            disallowed_tools=[self._in_known_names(rule) for rule in task.disallowed_tools],
             command_seconds=task.command_seconds,
             plugin_root=self._context.plugin_root if task.loads_plugin else None,
             mocked_servers=[f"plugin:{server.plugin}:{server.name}" for server in task.mcp_servers if server.plugin],
         )
+
+    def _in_known_names(self, rule: str) -> str:
+        """Changes another agent's name for the rule's tool to ours, which every adapter knows."""
+        name, bracket, rest = rule.partition("(")
+        return rule if name in self._adapter.tool_names else canonical_tool(name) + bracket + rest
 
     async def _run(self, command: CliCommand, calls: ModelCalls) -> ExecResult[str]:
         workspace = self._context.workspace

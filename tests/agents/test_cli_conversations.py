@@ -110,7 +110,8 @@ def test_a_rejected_request_is_an_error_and_a_refusal_is_marked(cli, model, make
 def test_another_providers_model_is_reached_by_translation(
     cli, model, make_skill, monkeypatch, agent, name, run_command
 ):
-    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "scripted-key")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "scripted")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "scripted")
     model.agent = steps(run_command("echo $((6*7)) | tee out.txt"))
     skill = make_skill(case(contains("42", path="out.txt"), contains("done")))
     (run,) = cli("iterate", skill, "--agent", agent, "--model", name, "--json").json["runs"]

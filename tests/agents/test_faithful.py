@@ -33,10 +33,10 @@ def run_directly(model, agent, script):
         await target.send_eof()
 
     async def pipe(client):
-        async with await anyio.connect_tcp("127.0.0.1", model.server_port) as server:
-            async with anyio.create_task_group() as both_ways:
-                both_ways.start_soon(copy, client, server)
-                both_ways.start_soon(copy, server, client)
+        server = await anyio.connect_tcp("127.0.0.1", model.server_port)
+        async with server, anyio.create_task_group() as both_ways:
+            both_ways.start_soon(copy, client, server)
+            both_ways.start_soon(copy, server, client)
 
     async def run():
         images = Images(bool, print)

@@ -79,7 +79,7 @@ class Launch:
     withheld_tools: Sequence[str]
     """Those of our tools that `tools` leaves out."""
     disallowed_tools: Sequence[str]
-    """Names, ours or the CLI's, and rules such as `Bash(rm:*)`."""
+    """Names and rules such as `bash(rm:*)`. A tool is under our name for it, unless the case used this CLI's own."""
     command_seconds: int
     plugin_root: str | None = None
     """Set only if the adapter `loads_plugins`."""
@@ -143,7 +143,7 @@ class CliAdapter(AgentAdapter, ABC):
         return False
 
     def denied_tools(self, launch: Launch) -> list[str]:
-        """The rules for the tools that the case withholds or disallows, with our names changed to its own."""
+        """The rules for the tools that the case withholds or disallows, in the agent's own names."""
         denied = []
         for rule in (*launch.withheld_tools, *launch.disallowed_tools):
             name, bracket, rest = rule.partition("(")

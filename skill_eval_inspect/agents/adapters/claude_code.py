@@ -11,6 +11,8 @@ _MODEL_VARIABLES = [
     "CLAUDE_CODE_SUBAGENT_MODEL",
 ]
 """The run's model also does the work that Claude Code would give to a smaller or a larger one."""
+_OWN_COMMAND_SECONDS = 120
+"""At this limit its shell tool is left as it is, and the model may ask for up to ten minutes."""
 _LONGEST_ARGUMENT = 100_000
 _ENVIRONMENT = {
     "ANTHROPIC_API_KEY": "relayed",
@@ -83,7 +85,8 @@ class ClaudeCode(CliAdapter):
             "deniedMcpServers": [{"serverName": name} for name in launch.mocked_servers],
         }
         env = _ENVIRONMENT | dict.fromkeys(_MODEL_VARIABLES, launch.model_id) | {"ANTHROPIC_BASE_URL": launch.url}
-        env |= dict.fromkeys(("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"), f"{launch.command_seconds}000")
+        if launch.command_seconds != _OWN_COMMAND_SECONDS:
+            env |= dict.fromkeys(("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"), f"{launch.command_seconds}000")
         argv += ["--settings", json.dumps(settings)]
         # Claude Code trusts a piped prompt less: it would not run a skill's commands with arguments from one.
         if len(launch.prompt.encode(errors="replace")) > _LONGEST_ARGUMENT or "\0" in launch.prompt:

@@ -76,7 +76,7 @@ class Codex(CliAdapter):
             settings["model_reasoning_effort"] = launch.effort
         if launch.system:
             settings["developer_instructions"] = launch.system
-        if "bash" in map(str.lower, launch.disallowed_tools):
+        if "bash" in launch.disallowed_tools:
             settings["features.shell_tool"] = False
         # Called from a script, a tool of ours would be in the record without its arguments.
         settings["features.code_mode.direct_only_tool_namespaces"] = [f"mcp__{name}" for name in launch.mcp_urls]
@@ -102,7 +102,7 @@ class Codex(CliAdapter):
 
 
 def _forbid(rule: str) -> str:
-    """Codex's rule for one such as `Bash(git push:*)`. It can forbid commands only by their first words."""
-    if not (prefix := re.fullmatch(r"[Bb]ash\(([^*]+?)(?:[: ]\*)?\)", rule)):
+    """Codex's rule for one such as `bash(git push:*)`. It can forbid commands only by their first words."""
+    if not (prefix := re.fullmatch(r"bash\(([^*]+?)(?:[: ]\*)?\)", rule)):
         return ""
     return f'prefix_rule(pattern={json.dumps(prefix[1].split(), ensure_ascii=False)}, decision="forbidden")\n'
