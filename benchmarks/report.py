@@ -14,14 +14,14 @@ from pathlib import Path
 
 from skill_eval_inspect.results.archive import opened, rotate
 from skill_eval_inspect.results.workspace import ResultsFolder
-from tests.reports.builder import Run, build
+from tests.reports.builder import Run, build, call
 from tests.reports.chromium import EXECUTABLE, chromium
 
-CASES, EPOCHS, ASSERTIONS, REPEATS = 200, 3, 5, 3
+CASES, EPOCHS, ASSERTIONS, STEPS, REPEATS = 200, 3, 5, 10, 3
 WORDS = ["router", "build", "the", "config", "`test`", "passes", "with", "**module**", "import", "a", "server", "and"]
 PUBLISH = """
 import sys, pathlib
-from skill_eval_inspect.reports.publish import publish
+from skill_eval_inspect.commands.publish import publish
 from skill_eval_inspect.results.iteration import Iteration
 publish(Iteration(pathlib.Path(sys.argv[1])))
 """
@@ -38,6 +38,9 @@ def run(skill: float, fixture: str) -> Run:
         marks="".join("P" if chance.random() < skill else "F" for _ in range(ASSERTIONS)),
         answer=f"# Result\n\n{prose(30)}",
         evidence=prose(3),
+        prompt=prose(5),
+        steps=[call(prose(3), prose(15), failed=chance.random() < 0.1) for _ in range(STEPS)],
+        shown=prose(250),
         fixtures={"src/app.py": fixture},
         files={"src/app.py": fixture[:3000] + prose(5) + fixture[3200:], "notes.txt": prose(30)},
     )

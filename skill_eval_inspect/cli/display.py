@@ -6,15 +6,19 @@ from functools import singledispatch
 from pathlib import Path
 from typing import IO
 
+from skill_eval_inspect.authoring.audit_report import AuditReport
+from skill_eval_inspect.authoring.init_report import InitReport
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.plan.estimate import Estimate
 from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.comparison import Comparison
 from skill_eval_inspect.records.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
-from skill_eval_inspect.reports import trigger_terminal, wording
+from skill_eval_inspect.reports import trigger_terminal, trigger_wording, wording
+from skill_eval_inspect.reports.comparison_terminal import show_comparison
 from skill_eval_inspect.reports.console import console_for, one_line, plain, table
 from skill_eval_inspect.reports.terminal import listed, show_benchmark, show_parts
-from skill_eval_inspect.results.archive import visible_folder
 from skill_eval_inspect.results.calibration import Calibration
+from skill_eval_inspect.results.history import visible_folder
 from skill_eval_inspect.results.workspace import ResultsFolder
 from skill_eval_inspect.text.counting import counted, listing
 from skill_eval_inspect.text.quoting import located
@@ -56,10 +60,20 @@ def _calibration(result: Calibration, config: Config) -> None:
     summary = (
         f"{result.grader_model} agrees with you on {wording.percent(result.agreement)} of "
         f"{counted(result.verdicts, 'verdict')}; kappa is {kappa}."
-        + f" It left {result.undecided} undecided."
-        * bool(result.undecided)
     )
+    if result.undecided:
+        summary += f" It left {result.undecided} undecided."
     show_parts([*listed("Disagreements", lines), plain(summary, "bold")])
+
+
+@show.register
+def _authoring(result: InitReport | AuditReport, config: Config) -> None:
+    show_parts([], result.text)
+
+
+@show.register
+def _comparison(result: Comparison, config: Config) -> None:
+    show_comparison(result, config.workspace / f"compare-{result.number}")
 
 
 @show.register
@@ -74,8 +88,8 @@ def _tune(result: TuneResult, config: Config) -> None:
 
 def show_batch(rows: Mapping[str, object], stream: IO[str] | None = None) -> None:
     """One line for each skill: its result, or why it has none."""
-    console, shown = console_for(stream or sys.stdout), table("Skill", "exit")
-    shown.add_column("result")
+    console, shown = console_for(stream or sys.stdout), table("Skill", "Exit")
+    shown.add_column("Result")
     for name, row in rows.items():
         shown.add_row(plain(name), str(getattr(row, "exit_code", "")), plain(_in_brief(row)))
     if len(rows) == 1 and isinstance(row, str):
@@ -89,12 +103,16 @@ def _in_brief(row: object) -> str:
         costs = [used.cost_usd for used in row.spent.values()]
         cost = "" if None in costs or not costs else f" Spent {wording.dollars(sum(filter(None, costs)))}."
         return f"{wording.percent(row.pass_rate)}. {wording.headline(row)}{cost}"
+    if isinstance(row, InitReport | AuditReport):
+        return row.headline
+    if isinstance(row, Comparison):
+        return " ".join(row.conclusions)
     if isinstance(row, Estimate):
         return f"{counted(row.runs, 'run')}, {wording.dollars(row.cost_usd)}"
     if isinstance(row, Calibration):
         return f"agreement {wording.percent(row.agreement)}"
     if isinstance(row, TriggerResult | TuneResult):
-        return trigger_terminal.headline(row)
+        return trigger_wording.headline(row)
     if isinstance(row, Drafted):
         return f"{row.model} drafted {row.queries} queries into {located(Path(row.path))}. Review them before use."
     return row.sentence if isinstance(row, ProbePlan) else str(row)

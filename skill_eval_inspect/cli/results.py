@@ -1,4 +1,4 @@
-"""`report` and `view`."""
+"""`report`, `show` and `view`: the commands that read stored results and call no model."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,29 +6,49 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from skill_eval_inspect.cli.flags import RUN, IterationFlag, JsonFlag, WorkspaceFlag, flag
+from skill_eval_inspect.errors import InputError
 
-Where = Annotated[Path, Parameter(name="PATH", help="A skill, an iteration folder, or a folder of Inspect logs.")]
+Where = Annotated[Path, Parameter(name="PATH", help="A skill, the folder of one result, or a folder of Inspect logs.")]
 
 
 def report(
-    *paths: Where, workspace: WorkspaceFlag = None, iteration: IterationFlag = None, json: JsonFlag = False
+    *paths: Where,
+    workspace: WorkspaceFlag = None,
+    iteration: IterationFlag = None,
+    serve: Annotated[
+        bool, flag(RUN, "Serve the report to your browser, saving your feedback as you type, until Ctrl-C.", "--open")
+    ] = False,
+    port: Annotated[int, flag(RUN, "The port for --open; any free one by default.")] = 0,
+    json: JsonFlag = False,
 ) -> int:
-    """Rebuild benchmark.json and the reports from stored runs.
+    """Rebuild benchmark.json and the reports from stored runs, or review them in the browser.
 
     Also reads skill-creator's iteration folders, and the logs of `inspect eval tasks/skill.py`.
 
-    Example: skill-eval report skills/create-pr --iter 2
+    Example: skill-eval report skills/create-pr --open
     """
     from json import dumps
 
     from skill_eval_inspect.cli.display import show_batch
     from skill_eval_inspect.commands.report import rebuild
+    from skill_eval_inspect.reports.progress import Progress
     from skill_eval_inspect.reports.terminal import show_benchmark
     from skill_eval_inspect.results.locating import locate_all
     from skill_eval_inspect.selection.discovery import skill_folders
 
-    found = locate_all(paths, workspace, iteration)
-    benchmarks = [rebuild(location) for location in found]
+    found, progress = locate_all(paths, workspace, iteration), Progress()
+    if serve:
+        from skill_eval_inspect.commands import review
+
+        if found[1:] or json:
+            raise InputError("--open shows one iteration in the browser. Name one skill, and leave out --json.")
+        _require_free(port)
+        rebuild(found[0], progress.warn)
+        review.serve(found[0], port, lambda line: print(line, flush=True))
+        return 0
+    if port:
+        raise InputError("--port is the port for --open. Add --open, or leave out --port.")
+    benchmarks = [rebuild(location, progress.warn) for location in found]
     if json:
         documents = [benchmark.model_dump(mode="json") for benchmark in benchmarks]
         alone = len(paths) <= 1 and skill_folders(paths) == list(paths or [Path()])
@@ -41,6 +61,34 @@ def report(
     return max(benchmark.exit_code for benchmark in benchmarks)
 
 
+def show(
+    path: Where = Path(),
+    /,
+    *,
+    workspace: WorkspaceFlag = None,
+    iteration: IterationFlag = None,
+    cases: Annotated[tuple[str, ...], flag(RUN, "Only this case, by id or name. Repeatable.", "--case")] = (),
+    failed: Annotated[bool, flag(RUN, "Only the runs that failed an assertion or have no score.")] = False,
+    json: JsonFlag = False,
+) -> int:
+    """Print each run's steps and verdicts, starting with the weakest case.
+
+    Example: skill-eval show skills/create-pr --failed
+    """
+    from json import dumps
+
+    from skill_eval_inspect.commands.show import read_runs
+    from skill_eval_inspect.reports.runs_terminal import show_runs
+    from skill_eval_inspect.results.locating import locate
+
+    shown = read_runs(locate(path, workspace, iteration), cases, failed=failed)
+    if json:
+        print(dumps(shown.model_dump(mode="json"), indent=2))
+    else:
+        show_runs(shown)
+    return 0
+
+
 def view(
     path: Where = Path(),
     /,
@@ -51,19 +99,29 @@ def view(
 ) -> int:
     """Open the transcripts in Inspect's viewer, until Ctrl-C.
 
+    Also opens the folder of a `trigger` or `tune`.
+
     Example: skill-eval view skills/create-pr
     """
-    from contextlib import suppress
-
-    from skill_eval_inspect.errors import InputError
-    from skill_eval_inspect.models.environment import command_environment
+    from skill_eval_inspect.reports.progress import Progress
     from skill_eval_inspect.results.locating import locate
 
-    with locate(path, workspace, iteration).opened() as found, command_environment(), suppress(KeyboardInterrupt):
-        logs = found.logs if found.logs.is_dir() else found.folder
-        if not any(logs.rglob("*.eval")):
-            raise InputError(f"{logs} holds no Inspect log.")
-        import inspect_ai
+    location = locate(path, workspace, iteration, probes=True)
+    _require_free(port)
+    from skill_eval_inspect.commands.view import view
 
-        inspect_ai.view(str(logs), port=port)
+    view(location, port, Progress().warn)
     return 0
+
+
+def _require_free(port: int) -> None:
+    import os
+    import socket
+
+    if not 0 <= port <= 65535:
+        raise InputError(f"--port {port} is not a port. Give a number from 1024 to 65535.")
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        why = os.strerror(error.errno or 0).lower()
+        raise InputError(f"Port {port} cannot be used: {why}. Choose another with --port.") from error

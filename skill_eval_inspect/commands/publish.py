@@ -9,20 +9,18 @@ from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.reports.iteration_page import iteration_page
 from skill_eval_inspect.reports.junit import junit
+from skill_eval_inspect.reports.links import repair_links
 from skill_eval_inspect.reports.markdown import markdown
-from skill_eval_inspect.results.aggregate import aggregate
-from skill_eval_inspect.results.history import JSON_MARK, MARKDOWN_MARK, SUMMARY, Summary, keep_original
+from skill_eval_inspect.results.aggregate import benchmark_of
+from skill_eval_inspect.results.archive import rotate
+from skill_eval_inspect.results.history import Summary, visible_folder
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.workspace import ResultsFolder
 
 
 def publish(iteration: Iteration, workspace: ResultsFolder | None = None) -> Benchmark:
-    """With a workspace, the page also shows the trend and the previous iteration's feedback."""
-    manifest, records = iteration.read()
-    benchmark, folder = aggregate(manifest, records), iteration.folder
-    if manifest.foreign:
-        for name, mark in {"benchmark.json": JSON_MARK, "benchmark.md": MARKDOWN_MARK, SUMMARY: JSON_MARK}.items():
-            keep_original(folder / name, mark)
+    """With a workspace, the page also shows the trend and the feedback on earlier iterations."""
+    benchmark, folder = benchmark_of(iteration), iteration.folder
     write_atomically(folder / "benchmark.json", benchmark.model_dump_json(indent=2))
     write_atomically(folder / "benchmark.md", markdown(benchmark))
     write_atomically(folder / "junit.xml", junit(benchmark))
@@ -30,8 +28,19 @@ def publish(iteration: Iteration, workspace: ResultsFolder | None = None) -> Ben
     summary = None if number is None else Summary.of(number, benchmark)
     if summary:
         summary.write(folder)
-    write_atomically(folder / "report.html", iteration_page(benchmark, iteration, manifest, workspace, summary))
+    write_atomically(folder / "report.html", iteration_page(benchmark, iteration, workspace, summary))
     return benchmark
+
+
+def archive_old(workspace: ResultsFolder, keep: int, warn: Callable[[str], None] = warnings.warn) -> None:
+    """Archives all but the newest `keep` iterations, and repairs the links that lead to or from their reports."""
+    if moved := rotate(workspace, keep, warn):
+        later = [visible_folder(workspace, number) for number in workspace.numbers() if number >= min(moved)]
+        for folder in [*later, *workspace.folder.glob("compare-*")]:
+            try:
+                repair_links(workspace, folder)
+            except OSError as error:
+                warn(f"Could not update the links in {folder / 'report.html'}: {error}")
 
 
 def append_step_summary(benchmark: Benchmark, warn: Callable[[str], None] = warnings.warn) -> None:

@@ -1,4 +1,4 @@
-"""A terminal on which nobody's text can act as markup or as a control sequence."""
+"""Prints to the terminal, with markup and control sequences in other people's text turned off."""
 
 import os
 from typing import IO
@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from skill_eval_inspect.reports.text import clipped
 from skill_eval_inspect.text.quoting import printable
+from skill_eval_inspect.text.shortening import shorten
 
 
 class _Console(Console):
@@ -27,13 +27,13 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def one_line(text: str, width: int) -> str:
-    return clipped(" ".join(text.split()), width)
+    return shorten(" ".join(text.split()), width)
 
 
 def table(first: str, *others: str) -> Table:
     """The first column is words and the others are figures."""
     made = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, header_style="dim")
-    made.add_column(first)
+    made.add_column(plain(first))
     for heading in others:
-        made.add_column(heading, justify="right")
+        made.add_column(plain(heading), justify="right")
     return made

@@ -1,18 +1,16 @@
 """An iteration's `report.html`."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.records.benchmark import Benchmark
-from skill_eval_inspect.records.manifest import Manifest
-from skill_eval_inspect.reports import wording
-from skill_eval_inspect.reports.figures import worst_first
-from skill_eval_inspect.reports.grid import Slot, grid
-from skill_eval_inspect.reports.outputs import Outputs, embed
+from skill_eval_inspect.records.ids import RunId
+from skill_eval_inspect.reports.advice import Advice
+from skill_eval_inspect.reports.embedding.outputs import embed
+from skill_eval_inspect.reports.figures import arm_headings, worst_first
+from skill_eval_inspect.reports.grid import grid
+from skill_eval_inspect.reports.links import link_to
 from skill_eval_inspect.reports.page import render
-from skill_eval_inspect.reports.text import clipped, printable
+from skill_eval_inspect.reports.page_data import blind_pairs, case_data
 from skill_eval_inspect.reports.wall import rows_of
 from skill_eval_inspect.results import history
 from skill_eval_inspect.results.feedback import Feedback, Review, read_feedback
@@ -20,66 +18,68 @@ from skill_eval_inspect.results.history import Summary
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.workspace import ResultsFolder
 
-_ASSETS = ("page.css", "iteration.css", "dom.js", "feedback.js", "files.js", "outputs.js", "wall.js", "theme.js")
-_EVIDENCE_ON_PAGE = 3_000_000
-_MESSAGE = 4000
-_PROMPT = 10_000
-
-
-class _Earlier(NamedTuple):
-    """The previous iteration's feedback."""
-
-    number: int
-    reviews: Sequence[Review]
+_ASSETS = (
+    *("page.css", "plots.css", "iteration.css", "runs.css"),
+    *("dom.js", "draft.js", "feedback.js", "preview.js", "files.js", "steps.js", "runs.js", "wall.js"),
+    *("blind.js", "saving.js", "theme.js"),
+)
 
 
 def iteration_page(
-    benchmark: Benchmark,
-    iteration: Iteration,
-    manifest: Manifest,
-    workspace: ResultsFolder | None,
-    summary: Summary | None,
+    benchmark: Benchmark, iteration: Iteration, workspace: ResultsFolder | None, summary: Summary | None
 ) -> str:
+    """With a workspace and the iteration's summary, it also shows the trend and the feedback on earlier iterations."""
+    metadata, (manifest, records) = benchmark.metadata, iteration.read()
     slots, ranked = grid(benchmark), worst_first(benchmark)
-    outputs, contents = embed(iteration, manifest, [s for case in ranked for s in slots[case.slug] if s.run])
+    slugs = {case.id: case.slug for case in benchmark.cases}
+    gradings = {RunId(slugs[record.case_id], record.arm, record.epoch): record.grading for record in records}
+    made = [slot for case in ranked for slot in slots[case.slug] if slot.run]
+    outputs, contents = embed(iteration, made, gradings, manifest.answer_name)
     notices: list[str] = []
-    feedback = _feedback(iteration, notices)
-    earlier = None
-    if workspace and summary and (numbers := history.earlier_numbers(workspace, summary.iteration)):
-        previous = Iteration(history.visible_folder(workspace, numbers[-1]))
-        earlier = _Earlier(numbers[-1], [r for r in _feedback(previous, notices).reviews if r.feedback or r.verdicts])
-    verdicts = sum(len(run.expectations) for run in benchmark.runs)
-    evidence = max(min(_MESSAGE, _EVIDENCE_ON_PAGE // max(verdicts, 1)), 200)
-    positions = {case.id: position for position, case in enumerate(benchmark.cases)}
+    folder, earlier, trend = iteration.folder, {}, []
+    if workspace and summary:
+        folder = history.visible_folder(workspace, summary.iteration)
+        earlier = _earlier_feedback(workspace, summary.iteration, notices)
+        trend = [
+            (*point, link_to(workspace, point.summary.iteration, folder))
+            for point in history.trend_points(workspace, summary)
+        ]
+    advice = Advice.for_iteration(folder, metadata.skill_path)
+    key = fingerprint(metadata.skill_name, advice.number, metadata.timestamp or str(advice.workspace))
     data = {
-        "weakest": positions[ranked[0].id] if ranked else None,
-        "key": fingerprint(benchmark.metadata.timestamp, feedback),
-        "arms": {arm: wording.ARM_NAMES[arm] for arm in benchmark.metadata.arms},
-        "cases": [
-            {
-                "label": printable(case.label),
-                "prompt": _start_of(case.prompt, _PROMPT, f"{case.slug}/eval_metadata.json"),
-                "runs": [_run(slot, outputs.get(slot.id), benchmark, evidence) for slot in slots[case.slug]],
-            }
-            for case in benchmark.cases
-        ],
+        "key": key,
+        "arms": dict(zip(metadata.arms, arm_headings(benchmark), strict=True)),
+        "cases": case_data(benchmark, slots, outputs),
         "contents": contents,
-        "reviews": feedback.model_dump()["reviews"],
-        "earlier": earlier and {"number": earlier.number, "reviews": [r.model_dump() for r in earlier.reviews]},
+        "pairs": blind_pairs(benchmark, outputs, key),
+        "feedback": _feedback(iteration, notices).model_dump(),
+        "earlier": [{"iteration": n} | review.model_dump() for n, reviews in earlier.items() for review in reviews],
     }
     return render(
         "iteration.html",
         _ASSETS,
+        previews=any("preview" in file for run in outputs.values() for file in run["files"]),
         benchmark=benchmark,
-        number=summary.iteration if summary else benchmark.metadata.iteration,
+        number=summary.iteration if summary else metadata.iteration,
         ranked=ranked,
-        positions=positions,
-        wall=[(case, slots[case.slug], rows_of(slots[case.slug])) for case in benchmark.cases],
-        trend=history.trend(workspace, summary) if workspace and summary else [],
+        positions={case.id: position for position, case in enumerate(benchmark.cases)},
+        wall=[(case, slots[case.slug], rows_of(slots[case.slug])) for case in ranked],
+        trend=trend,
         earlier=earlier,
         notices=notices,
+        advice=advice,
         data=data,
     )
+
+
+def _earlier_feedback(workspace: ResultsFolder, number: int, notices: list[str]) -> dict[int, list[Review]]:
+    """By iteration, newest first, as far back as the trend goes."""
+    found = {}
+    for earlier in reversed(history.earlier_numbers(workspace, number)[-history.TREND_LENGTH :]):
+        feedback = _feedback(Iteration(history.visible_folder(workspace, earlier)), notices)
+        if reviews := [review for review in feedback.reviews if review.feedback or review.verdicts]:
+            found[earlier] = reviews
+    return found
 
 
 def _feedback(iteration: Iteration, notices: list[str]) -> Feedback:
@@ -88,43 +88,3 @@ def _feedback(iteration: Iteration, notices: list[str]) -> Feedback:
     except InputError:
         notices.append(f"The feedback.json of {iteration.folder.name} cannot be read, so it is not shown here.")
         return Feedback()
-
-
-def _start_of(text: str, most: int, whole: str) -> str:
-    return printable(text if len(text) <= most else f"{clipped(text, most)} (The rest is in {whole}.)")
-
-
-def _run(slot: Slot, outputs: Outputs | None, benchmark: Benchmark, evidence: int) -> dict[str, object]:
-    planned = {"id": slot.id, "arm": slot.arm, "epoch": slot.epoch}
-    if (run := slot.run) is None:
-        why = slot.case.blocked or benchmark.stopped or ""
-        return planned | {"score": "not run", "problem": printable(f"Not run. {why}"), "verdicts": []}
-    result = run.result
-    facts = {
-        wording.seconds(result.time_seconds): result.time_seconds is not None,
-        f"{wording.tokens(result.tokens)} tokens": result.tokens is not None,
-        wording.dollars(result.cost_usd): result.cost_usd is not None,
-        f"{result.tool_calls} tool call{'s' * (result.tool_calls > 1)}": result.tool_calls > 0,
-        f"hit the {run.limit} limit": run.limit is not None,
-        "never loaded the skill": run.skill_loaded is False and slot.arm != "without_skill",
-        "ended on a question": run.ended_on_question,
-        "reused": run.reused,
-    }
-    return planned | {
-        "score": wording.percent(result.pass_rate) if run.status == "graded" else run.status,
-        "problem": run.error and _start_of(run.error, _MESSAGE, f"{slot.id}/run.json"),
-        "facts": [fact for fact, holds in facts.items() if holds],
-        "notes": list(map(printable, run.notes)),
-        "log": run.log,
-        "verdicts": [
-            {
-                "text": e.text,
-                **({} if e.text.isprintable() else {"label": printable(e.text)}),
-                "passed": e.passed,
-                "evidence": _start_of(e.evidence, evidence, f"{slot.id}/grading.json"),
-                "by": f"{e.by}, {e.votes} votes" if e.votes else e.by,
-            }
-            for e in run.expectations
-        ],
-        "outputs": outputs,
-    }

@@ -4,9 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.reports import wording
-from skill_eval_inspect.reports.figures import figures, setting, spending, worst_first
+from skill_eval_inspect.reports.figures import (
+    arm_headings,
+    case_lift,
+    figures,
+    run_counts,
+    setting,
+    spending,
+    worst_first,
+)
 from skill_eval_inspect.reports.text import markdown_text
-from skill_eval_inspect.results.history import MARKDOWN_MARK
+from skill_eval_inspect.results.originals import MARKDOWN_MARK
 
 _FINDINGS = 8
 _CASES = 15
@@ -25,11 +33,12 @@ def _blocks(benchmark: Benchmark) -> Iterator[str]:
     number = "" if metadata.iteration is None else f", iteration {metadata.iteration}"
     yield f"## {markdown_text(metadata.skill_name)}{number}"
     yield f"**{wording.headline(benchmark)}**"
-    if benchmark.lift:
-        yield "\n".join(f"- {question} {answer}" for question, answer in wording.questions(benchmark.lift))
-    arms = [wording.ARM_NAMES[arm].capitalize() for arm in metadata.arms]
+    yield "\n".join(f"- {markdown_text(caveat, 400)}" for caveat in wording.caveats(benchmark))
+    yield "\n".join(f"- {question} {answer}" for question, answer in wording.questions(benchmark))
+    yield from (markdown_text(part.message, 400) for part in (benchmark.rounds, benchmark.preference) if part)
+    arms = list(map(markdown_text, arm_headings(benchmark)))
     width = 2 * len(arms)  # One arm has no difference to show.
-    runs = ["Runs", *(wording.counted(benchmark.counts[arm]) for arm in metadata.arms), ""]
+    runs = ["Runs", *(", ".join(run_counts(benchmark, arm)) for arm in metadata.arms), ""]
     yield _table(
         [["", *arms, "Difference"], *([f.name, *f.arms, f.difference] for f in figures(benchmark)), runs], width
     )
@@ -47,7 +56,7 @@ def _blocks(benchmark: Benchmark) -> Iterator[str]:
         [
             markdown_text(case.label),
             *(wording.percent(case.arms[a].mean) for a in metadata.arms),
-            wording.points(case.lift),
+            case_lift(case),
         ]
         for case in (worst_first(benchmark)[:_CASES] if many else benchmark.cases)
     )

@@ -1,6 +1,6 @@
 """The table of recorded validations in a skill's PERFORMANCE.md."""
 
-import codecs
+import os
 import re
 from datetime import date
 from pathlib import Path
@@ -10,43 +10,61 @@ from markdown_it import MarkdownIt
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.ids import WITHOUT_SKILL
 from skill_eval_inspect.reports import wording
 from skill_eval_inspect.reports.markdown import table_row
 from skill_eval_inspect.reports.text import markdown_text
+from skill_eval_inspect.results.naming import arm_name
 
 _COLUMNS = ("Date", "Model", "With skill", "Without skill", "Lift", "Cost per run")
 _PLACEHOLDER = re.compile(r"[_*]*not yet measured\.?[_*]*\.?", re.IGNORECASE)
-_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-def require_in_place(path: Path) -> None:
-    if not path.resolve().is_relative_to(path.parent.resolve()):
+def require_recordable(path: Path) -> None:
+    """Refuses a file to which no row could be added."""
+    real = path.resolve()
+    if not real.is_relative_to(path.parent.resolve()):
         raise InputError(f"{path} is a link that leaves its folder. Replace it with a file to record results there.")
+    if real.is_dir() or not all(os.access(place, os.W_OK) for place in (real.parent, real) if place.exists()):
+        raise InputError(f"{path} cannot be written. Make it a writable file, or drop --record.")
+    _read(path)
+
+
+require_in_place = require_recordable
 
 
 def add_row(path: Path, benchmark: Benchmark, on: date) -> None:
-    """Adds to our table, or starts one. Every byte that the author wrote is kept."""
-    require_in_place(path)
-    title = f"# Performance of {markdown_text(benchmark.metadata.skill_name)}\n"
-    content = path.read_bytes() if path.exists() else title.encode()
-    encoding = _UTF_16.get(content[:2], "utf-8")
-    text = content.decode(encoding, "surrogateescape")
-    mark = "\ufeff" if text.startswith("\ufeff") else ""
-    text = mark + _with_row(text.removeprefix(mark), _row(benchmark, on))
-    write_atomically(path.resolve(), text.encode(encoding, "surrogateescape"))
+    """Adds the iteration's row to our table, or replaces the row that it has. The author's text is kept."""
+    require_recordable(path)
+    metadata = benchmark.metadata
+    text = _read(path) if path.exists() else f"# Performance of {markdown_text(metadata.skill_name)}\n"
+    label = f"<!-- iteration {metadata.iteration}, started {markdown_text(metadata.timestamp or '')} -->"
+    row = _row(benchmark, on, label)
+    body = text.removeprefix("\ufeff")
+    changed, replaced = re.subn(rf"\|[^\r\n]*{re.escape(label)}[^\r\n|]*\|?", lambda _: row, body, count=1)
+    write_atomically(path.resolve(), text.removesuffix(body) + (changed if replaced else _with_row(body, row)))
 
 
-def _row(benchmark: Benchmark, on: date) -> str:
-    baseline, lift = benchmark.baseline, benchmark.lift
-    without = wording.percent(benchmark.run_summary[baseline].pass_rate.mean if baseline else None)
+def _read(path: Path) -> str:
+    try:
+        return path.read_bytes().decode() if path.exists() else ""
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8 to record results there.") from error
+
+
+def _row(benchmark: Benchmark, on: date, label: str) -> str:
+    metadata, lift = benchmark.metadata, benchmark.lift
+    without = wording.percent(benchmark.run_summary[metadata.baseline].pass_rate.mean if metadata.baseline else None)
+    if metadata.baseline and metadata.baseline != WITHOUT_SKILL:
+        without += f" ({markdown_text(arm_name(metadata, metadata.baseline))})"
     return table_row(
         (
             on.isoformat(),
-            markdown_text(benchmark.metadata.executor_model or wording.UNKNOWN),
+            markdown_text(metadata.executor_model or wording.UNKNOWN),
             wording.percent(benchmark.pass_rate),
-            without + (" (old skill)" if baseline == "old_skill" else ""),
+            without,
             f"{wording.points(lift.mean)} ({lift.verdict})" if lift else wording.UNKNOWN,
-            wording.dollars(benchmark.run_summary["with_skill"].cost_usd.mean),
+            f"{wording.dollars(benchmark.run_summary[metadata.treated].cost_usd.mean)} {label}",
         )
     )
 

@@ -1,6 +1,5 @@
-"""A benchmark on the terminal."""
+"""Prints a benchmark on the terminal."""
 
-import shlex
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,23 +12,28 @@ from rich.text import Text
 from skill_eval_inspect.records.benchmark import Benchmark, GateResult
 from skill_eval_inspect.records.ids import CaseId
 from skill_eval_inspect.records.usage import Usage
-from skill_eval_inspect.records.verdicts import Expectation
+from skill_eval_inspect.records.verdicts import Verdict
 from skill_eval_inspect.reports import wording
+from skill_eval_inspect.reports.advice import Advice
 from skill_eval_inspect.reports.console import console_for, one_line, plain, table
-from skill_eval_inspect.reports.figures import spending
+from skill_eval_inspect.reports.figures import arm_headings, case_lift, figures, run_counts, spending
+from skill_eval_inspect.results.naming import arm_name
 from skill_eval_inspect.text.quoting import located
 
 _FAILURES_SHOWN = 40
-_VERDICT_STYLES = {"helps": "green", "hurts": "red", "inconclusive": "yellow"}
+VERDICT_STYLES = {"helps": "green", "hurts": "red", "inconclusive": "yellow"}
 
 
 def show_benchmark(benchmark: Benchmark, folder: Path) -> None:
     """The verdict comes last, where it stays in sight."""
-    arms = [wording.ARM_NAMES[arm] for arm in benchmark.metadata.arms]
-    parts = [_cases(benchmark, arms), _arms(benchmark), *_failures(benchmark), *listed("Findings", benchmark.notes)]
-    where = located(folder)
-    transcripts = f"\nTranscripts  skill-eval view {shlex.quote(where)}" * any(run.log for run in benchmark.runs)
-    show_parts([*parts, _verdict(benchmark)], f"Report       {where}/report.html{transcripts}")
+    parts = [_cases(benchmark), _arms(benchmark), *_failures(benchmark), *listed("Findings", benchmark.notes)]
+    advice = Advice.for_iteration(folder, relative=True)
+    footer = [f"Report       {located(folder)}/report.html", f"Review       {advice.reading('report', '--open')}"]
+    if any(run.result.failed and run.configuration == benchmark.metadata.treated for run in benchmark.runs):
+        footer.append(f"Failed runs  {advice.reading('show', '--failed')}")
+    if any(run.log for run in benchmark.runs):
+        footer.append(f"Transcripts  {advice.reading('view')}")
+    show_parts([*parts, _verdict(benchmark)], "\n".join(footer))
 
 
 def show_parts(parts: Sequence[RenderableType], footer: str = "") -> None:
@@ -59,43 +63,40 @@ def conclusion(lines: list[Text], spent: dict[str, Usage], gates: Sequence[GateR
     return Text("\n").join(filter(None, [*lines, plain(spending(spent), "dim"), *judged]))
 
 
-def _cases(benchmark: Benchmark, arms: list[str]) -> Table:
-    shown = table("Case", *arms, *["lift"] * bool(benchmark.baseline))
+def _cases(benchmark: Benchmark) -> Table:
+    paired = benchmark.metadata.baseline is not None
+    shown = table("Case", *arm_headings(benchmark), *(["Lift"] if paired else []))
     for case in benchmark.cases:
-        rates = [wording.percent(arm.mean) for arm in case.arms.values()]
-        style = "" if not case.lift else "green" if case.lift > 0 else "red"
-        lift = [plain(wording.points(case.lift), style)] * bool(benchmark.baseline)
-        shown.add_row(plain(one_line(case.label, 50)), *rates, *lift)
+        cells = [plain(wording.percent(arm.mean)) for arm in case.arms.values()]
+        if paired:
+            style = "yellow" if case.excluded else "" if not case.lift else "green" if case.lift > 0 else "red"
+            cells.append(plain(case_lift(case), style))
+        shown.add_row(plain(one_line(case.label, 50)), *cells)
     return shown
 
 
 def _arms(benchmark: Benchmark) -> Table:
-    shown = table("Per run", "pass rate ± sd", "time", "tokens", "cost", "runs")
-    for arm, counts in benchmark.counts.items():
-        summary = benchmark.run_summary[arm]
-        shown.add_row(
-            wording.ARM_NAMES[arm],
-            wording.rate_with_spread(summary.pass_rate),
-            wording.seconds(summary.time_seconds.mean),
-            wording.tokens(summary.tokens.mean),
-            wording.dollars(summary.cost_usd.mean),
-            wording.counted(counts),
-        )
+    paired = benchmark.metadata.baseline is not None
+    shown = table("", *arm_headings(benchmark), *(["Difference"] if paired else []))
+    for figure in figures(benchmark):
+        shown.add_row(figure.name, *figure.arms, *([figure.difference] if paired else []))
+    shown.add_row("Runs", *("\n".join(run_counts(benchmark, arm)) for arm in benchmark.metadata.arms))
     return shown
 
 
 def _failures(benchmark: Benchmark) -> Iterator[RenderableType]:
     """Each failed assertion once, with its count in each arm and the evidence of one failure."""
-    failed: dict[tuple[CaseId, str], dict[str, list[Expectation]]] = defaultdict(lambda: defaultdict(list))
-    for run in sorted(benchmark.runs, key=lambda run: run.configuration != "with_skill"):
+    failed: dict[tuple[CaseId, str], dict[str, list[Verdict]]] = defaultdict(lambda: defaultdict(list))
+    metadata = benchmark.metadata
+    for run in sorted(benchmark.runs, key=lambda run: run.configuration != metadata.treated):
         for expectation in run.expectations:
             if expectation.passed is False:
-                failed[run.eval_id, expectation.text][wording.ARM_NAMES[run.configuration]].append(expectation)
-    labels, epochs = {case.id: case.label for case in benchmark.cases}, benchmark.metadata.runs_per_configuration
+                failed[run.eval_id, expectation.text][run.configuration].append(expectation)
+    labels, epochs = {case.id: case.label for case in benchmark.cases}, metadata.runs_per_configuration
     lines = []
     for (case, text), arms in list(failed.items())[:_FAILURES_SHOWN]:
         first = next(iter(arms.values()))[0]
-        where = ", ".join(f"{len(found)} of {epochs} {arm}" for arm, found in arms.items())
+        where = ", ".join(f"{len(found)} of {epochs} {arm_name(metadata, arm)}" for arm, found in arms.items())
         note = "" if first.counted else "; not counted"
         lines.append(f"{labels[case]}: {one_line(text, 200)} ({where}{note})\n  {one_line(first.evidence, 300)}")
     if len(failed) > _FAILURES_SHOWN:
@@ -105,8 +106,8 @@ def _failures(benchmark: Benchmark) -> Iterator[RenderableType]:
 
 def _verdict(benchmark: Benchmark) -> Text:
     lift = benchmark.lift
-    lines = [plain(wording.headline(benchmark), f"bold {_VERDICT_STYLES[lift.verdict] if lift else ''}")]
-    lines += (
-        [plain(f"{question} ", "dim") + plain(answer) for question, answer in wording.questions(lift)] if lift else []
-    )
+    lines = [plain(wording.headline(benchmark), f"bold {VERDICT_STYLES[lift.verdict] if lift else ''}")]
+    lines += [plain(caveat, "yellow") for caveat in wording.caveats(benchmark)]
+    lines += [plain(f"{question} ", "dim") + plain(answer) for question, answer in wording.questions(benchmark)]
+    lines += [plain(part.message) for part in (benchmark.rounds, benchmark.preference) if part]
     return conclusion(lines, benchmark.spent, benchmark.gates)

@@ -1,12 +1,17 @@
 """Builds iterations and trigger results of invented figures, with no model and no sandbox."""
 
+import io
 import json
 from dataclasses import dataclass, field
 
+from PIL import Image
+
 from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.records.manifest import Manifest, Metadata, PlannedCase
+from skill_eval_inspect.records.renderings import Picture, Rendering
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.snapshot import TREE, File, FinishedRun, Snapshot
+from skill_eval_inspect.records.steps import Step
 from skill_eval_inspect.records.triggers import (
     Candidate,
     Confirmation,
@@ -17,7 +22,7 @@ from skill_eval_inspect.records.triggers import (
     TuneResult,
 )
 from skill_eval_inspect.records.usage import Usage
-from skill_eval_inspect.records.verdicts import Expectation, Grading
+from skill_eval_inspect.records.verdicts import Grading, Verdict
 
 HOSTILE = (
     '</script><script>window.hacked=1</script><img src=x onerror="window.hacked=1"> <!-- | `tick` **bold** '
@@ -35,13 +40,51 @@ class Run:
     fixtures: dict = field(default_factory=dict)
     files: dict = field(default_factory=dict)
     """What the agent wrote; None deletes a fixture."""
+    steps: list = field(default_factory=list)
+    pictures: dict = field(default_factory=dict)
+    """By path, the PNG of each label."""
+    documents: dict = field(default_factory=dict)
+    cites: dict = field(default_factory=dict)
+    """The `step` and `file` of every verdict."""
+    prompt: str = ""
+    shown: str | None = None
+    """What the grader was shown."""
+    refused: bool = False
 
 
-def build(iteration, cases, *, baseline="without_skill", assertions=None, gates=None, stopped=None, **metadata):
+def call(command, output="", **fields):
+    return Step(kind="call", tool="bash", input=json.dumps({"command": command}), output=output, **fields)
+
+
+def png(width=40, height=30):
+    stream = io.BytesIO()
+    Image.new("RGB", (width, height), "teal").save(stream, "PNG")
+    return stream.getvalue()
+
+
+def build(
+    iteration,
+    cases,
+    *,
+    baseline="without_skill",
+    assertions=None,
+    gates=None,
+    stopped=None,
+    excluded=(),
+    prefer=False,
+    **metadata,
+):
     """`cases` maps a name to its runs in one or two arms: lists of `Run`, of marks, or of None for one not run."""
     arms = ("with_skill", baseline)[: len(next(iter(cases.values())))]
     planned = [
-        PlannedCase(id=n, name=name, slug=f"eval-{n}", prompt=f"Please do {name}.") for n, name in enumerate(cases, 1)
+        PlannedCase(
+            id=n,
+            name=name,
+            slug=f"eval-{n}",
+            prompt=f"Please do {name}.",
+            excluded="Add a `baseline_prompt`." if name in excluded else None,
+        )
+        for n, name in enumerate(cases, 1)
     ]
     described = {
         "skill_name": "demo",
@@ -52,7 +95,13 @@ def build(iteration, cases, *, baseline="without_skill", assertions=None, gates=
         "arms": arms,
     }
     iteration.write_manifest(
-        Manifest(metadata=Metadata(**described | metadata), cases=planned, gates=gates or Gates(), stopped=stopped)
+        Manifest(
+            metadata=Metadata(**described | metadata),
+            cases=planned,
+            gates=gates or Gates(),
+            stopped=stopped,
+            prefer=prefer,
+        )
     )
     for case, by_arm in zip(planned, cases.values(), strict=True):
         for arm, runs in zip(arms, by_arm, strict=True):
@@ -70,25 +119,38 @@ def embedded(iteration):
 
 def _add(iteration, case, arm, epoch, run, assertions):
     expectations = [
-        Expectation(
+        Verdict(
             text=assertions[n] if assertions else f"assertion {n + 1}",
             passed={"P": True, "F": False, "?": None}[mark],
             evidence=run.evidence or f"evidence {n + 1} of {case.slug}/{arm}/run-{epoch}",
+            **run.cites,
         )
         for n, mark in enumerate(run.marks)
     ]
-    size = 2 if arm == "with_skill" else 1
+    store, size = iteration.store, 2 if arm == "with_skill" else 1
     record = RunRecord(
         case_id=case.id,
         arm=arm,
         epoch=epoch,
         error=run.error,
-        grading=Grading(expectations=expectations),
+        grading=Grading(expectations=expectations, shown=[store.add(run.shown.encode())] if run.shown else []),
+        refused=run.refused,
         seconds=10.0 * size,
         usage={"agent": Usage.unknown(1, 1000 * size).model_copy(update={"cost_usd": 0.01 * size})},
     )
     start = iteration.store.add(TREE.dump_json(_stored(iteration, run.fixtures)))
-    snapshot = Snapshot(answer=run.answer, start=start, changes=_stored(iteration, run.files))
+    snapshot = Snapshot(
+        answer=run.answer,
+        start=start,
+        changes=_stored(iteration, run.files),
+        prompt=run.prompt,
+        steps=run.steps,
+        documents={path: store.add(text.encode()) for path, text in run.documents.items()},
+        renderings={
+            path: Rendering(pictures=[Picture(label=label, digest=store.add(image)) for label, image in images.items()])
+            for path, images in run.pictures.items()
+        },
+    )
     iteration.add_run(case.slug, record, None if run.error else FinishedRun(snapshot, iteration.store), "response.md")
 
 

@@ -7,12 +7,13 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from skill_eval_inspect.commands.publish import append_step_summary, publish
+from skill_eval_inspect.commands.publish import append_step_summary, archive_old, publish
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.reports.text import markdown_text
 from skill_eval_inspect.results.archive import rotate
 from skill_eval_inspect.results.iteration import Iteration
+from skill_eval_inspect.results.skill_creator import import_runs
 from tests.reports.builder import HOSTILE, Run, build, embedded
 
 CASES = {"a": (["PP", "PP"], ["PF", "FF"]), "b": (["PF", "PP"], ["PF", "PF"])}
@@ -103,8 +104,85 @@ def test_the_trend_spans_archives_marks_changes_and_reads_no_old_benchmark(works
     latest = build(workspace.create(), CASES, executor_model="other", delivery="discover", suite_hash="b")
     publish(Iteration(workspace.folder / "iteration-latest"), workspace)
     trend = read(latest, "report.html").partition('<section id="trend">')[2].partition("</section>")[0]
-    assert re.findall(r'<th scope="row">(\d)', trend) == ["1", "2", "3", "4"]
+    assert re.findall(r'<th scope="row"><a [^>]*>(\d)', trend) == ["1", "2", "3", "4"]
     assert re.findall(r'"tag undecided">(\w+)', trend) == ["model", "delivery", "suite"]
+
+
+def trend_of(folder):
+    return (folder / "report.html").read_text().partition('<section id="trend">')[2].partition("</section>")[0]
+
+
+def test_the_trend_joins_like_with_like_and_marks_incomplete_iterations(workspace):
+    alone = {"a": (["P"],)}
+    old = {"baseline": "old_skill"}
+    for cases, options in [
+        (CASES, {}),
+        (alone, {}),
+        (CASES, {"stopped": "Out of budget."}),
+        (alone, {}),
+        (CASES, old | {"baseline_hash": "one"}),
+        (CASES, old | {"baseline_hash": "another"}),
+    ]:
+        publish(latest := build(workspace.create(), cases, **options), workspace)
+    lines = re.findall(
+        r'x1="([\d.]+)%".*?x2="([\d.]+)%"', trend_of(latest.folder).partition('<g class="pass_rate">')[2]
+    )
+    assert [tuple(round(float(x) * 6 / 100 + 0.5) for x in line) for line in lines] == [(1, 3), (2, 4)]
+    assert re.findall(r'>(\d)</a> <span class="tag undecided">incomplete', trend_of(latest.folder)) == ["3"]
+
+
+def test_the_trends_links_still_lead_to_each_report_after_archiving(workspace):
+    for _ in range(4):
+        publish(build(workspace.create(), CASES), workspace)
+        archive_old(workspace, keep=2)
+    pages = [page for page in workspace.folder.rglob("report.html") if "latest" not in str(page)]
+    links = [
+        (page, n, href)
+        for page in pages
+        for n, href in re.findall(r'iteration="(\d)" href="(.*?)"', trend_of(page.parent))
+    ]
+    assert len({(page, n) for page, n, _ in links}) == 2 + 3 + 4
+    assert all(f"demo, iteration {n}" in (page.parent / href).read_text() for page, n, href in links)
+
+
+def test_excluded_cases_and_refusals_stand_beside_the_verdict_in_every_report(iteration, cli):
+    cases = CASES | {"named": (["PP", "PP"], ["FF", Run("FF", refused=True)])}
+    build(iteration, cases, excluded=["named"])
+    terminal = cli("report", iteration.folder).out.partition("a lift of +0.50")[2]
+    page = read(iteration, "report.html").partition("<h1>")[2].partition("</header>")[0]
+    markdown = read(iteration, "benchmark.md").partition("| Pass rate")[0]
+    junit = ElementTree.fromstring(read(iteration, "junit.xml")).findtext("testsuite/system-out")
+    for report in (terminal, page, markdown, junit):
+        assert "Excluded from the lift: 1 of 3 cases (3 named)." in report
+        assert "The model refused 1 of 6 runs without the skill, in case 3 named." in report
+    assert "| 3 named | 100% | 0% | excluded |" in read(iteration, "benchmark.md")
+
+
+def test_with_every_case_excluded_there_is_no_verdict(iteration):
+    publish(build(iteration, CASES, excluded=CASES))
+    assert "There is no lift, because every case is excluded." in read(iteration, "benchmark.md")
+
+
+@pytest.mark.parametrize(
+    ("baseline", "headings"), [("old_skill", "New skill | Old skill"), ("control_group", "With skill | Control group")]
+)
+def test_arms_go_by_their_own_names_and_one_run_has_no_spread(iteration, baseline, headings):
+    publish(build(iteration, {"a": (["P"], ["F"])}, baseline=baseline))
+    assert f"|  | {headings} | Difference |" in read(iteration, "benchmark.md")
+    assert "| Pass rate | 100% (1 run) | 0% (1 run) | +1.00 |" in read(iteration, "benchmark.md")
+
+
+def test_a_run_that_was_never_started_is_not_called_an_error(iteration):
+    publish(build(iteration, {"a": (["P", "P"], ["F", None])}, stopped="Out of budget."))
+    assert "| Runs | 2 of 2 graded | 1 of 2 graded, 1 not run |" in read(iteration, "benchmark.md")
+    assert "with 1 run missing" in read(iteration, "benchmark.md")
+
+
+def test_epochs_auto_says_where_it_stopped(iteration, cli):
+    build(iteration, {str(n): (["P"] * 3, ["F"] * 3) for n in range(5)}, max_epochs=8)
+    message = cli("report", iteration.folder, "--json").json["rounds"]["message"].partition("`")[0]
+    assert "epochs 3 of at most 8" in read(iteration, "benchmark.md")
+    assert all(message in report for report in (cli("report", iteration.folder).out, read(iteration, "report.html")))
 
 
 def test_damaged_history_feedback_and_snapshots_do_not_stop_a_report(workspace):
@@ -130,6 +208,7 @@ def test_a_skill_creator_folder_gets_a_page_and_keeps_its_own_reports(iteration,
     for theirs in ("first", None, "first", "second"):
         for name in ("benchmark.json", "benchmark.md") if theirs else ():
             (iteration.folder / name).write_text(theirs)
+        import_runs(iteration)
         assert publish(iteration).lift.mean == 1
     assert {path.name: path.read_text() for path in iteration.folder.glob("*.original*")} == {
         "benchmark.original.json": "first",
@@ -137,7 +216,7 @@ def test_a_skill_creator_folder_gets_a_page_and_keeps_its_own_reports(iteration,
         "benchmark.original-2.json": "second",
         "benchmark.original-2.md": "second",
     }
-    assert [c["text"] for c in embedded(iteration)["contents"][1:]] == ["# Passed: True", "# Passed: False"]
+    assert [c["text"] for c in embedded(iteration)["contents"]] == ["# Passed: True", "# Passed: False"]
 
 
 def test_reports_and_archives_load_without_inspect():

@@ -5,73 +5,111 @@ function sizeOf(bytes) {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
+const scrolling = (element) => Object.assign(element, { tabIndex: 0 });
+const noteOf = (content) => content?.note && make("p.quiet.small", content.note);
+const textView = (content) => [content.text && scrolling(make("pre.content", content.text)), noteOf(content)];
+
 function diffView(text) {
   const tags = { "+": "ins", "-": "del", "@": "span.quiet" };
-  return make("pre.content.diff", text.split("\n").map((line) => make(tags[line[0]] ?? "span", line)));
+  return scrolling(make("pre.content.diff", text.split("\n").map((line) => make(tags[line[0]] ?? "span", line))));
 }
 
-/** `where` is the path of the whole thing, which is given whenever part of it was left out. */
-function contentView(content, diff, where) {
-  const views = [];
-  if (diff?.text) views.push(["Diff", () => diffView(diff.text)]);
+/** An image that the page had no room for is read from the iteration's folder, if that is beside the page. */
+function pictureView({ image, stored }, label) {
+  const picture = () => Object.assign(make("img"), { src: image ?? stored, alt: displayable(label) });
+  const small = picture();
+  const control = button(small, () => overlay(label, picture()), ".picture");
+  control.title = "Enlarge";
+  small.onerror = () => control.replaceWith(make("p.quiet.small", `${label} could not be shown. It is in the iteration's folder.`));
+  return control;
+}
+
+function picturesView({ path, pictures }) {
+  const figure = ([label, at]) => make("figure", pictureView(data.contents[at], `${path}, ${label}`), make("figcaption", label));
+  return make("div.pictures", pictures.map(figure));
+}
+
+function previewView(html, path) {
+  const enlarge = button("Enlarge", () => overlay(path, previewFrame(html, path)));
+  return [previewFrame(html, path), make("div.tools", enlarge, make("span.quiet.small", "Its scripts run, with no network."))];
+}
+
+/** The ways to look at a file or an answer, by name, best first. */
+function viewsOf(file) {
+  const [content = {}, diff = {}, words] = [file.content, file.diff, file.text].map((at) => data.contents[at]);
   // The only HTML here that a model influenced. It was rendered with raw HTML off, and every address checked.
-  if (content?.html) views.push(["Rendered", () => Object.assign(make("div.content.rendered"), { innerHTML: content.html })]);
-  if (content?.image) views.push(["Image", () => make("div.content", Object.assign(make("img"), { src: content.image, alt: where }))]);
-  if (content?.text) views.push(["Source", () => make("pre.content", content.text)]);
-  const shown = make("div");
-  const show = (position) => shown.replaceChildren(Object.assign(views[position][1](), { tabIndex: 0 }));
+  const rendered = () => scrolling(Object.assign(make("div.content.rendered"), { innerHTML: displayable(content.html) }));
+  const document = () => make("div.document", file.pictures && picturesView(file), words && make("div", textView(words)));
+  const views = {
+    Pages: words && document,
+    Picture: !words && file.pictures && (() => picturesView(file)),
+    Diff: diff.text && (() => diffView(diff.text)),
+    Rendered: content.html && rendered,
+    Image: file.is_image && !file.pictures && (() => pictureView(content, file.path)),
+    Source: content.text && (() => scrolling(make("pre.content", content.text))),
+    Preview: "preview" in file && (() => previewView(data.contents[file.preview].text, file.path)),
+  };
+  return Object.entries(views).filter(([, view]) => view);
+}
+
+function downloadControl(content, path) {
+  const name = path.split("/").at(-1);
+  const encoded = content.bytes ?? content.image?.split(",")[1];
+  if (content.whole) return button("Download", () => download(name, content.text));
+  if (encoded) return button("Download", () => download(name, Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))));
+  const title = "It is too large for this page, so this link needs the iteration's folder.";
+  return content.stored && Object.assign(make("a.small", "Download"), { href: content.stored, download: name, title });
+}
+
+function contentView(file) {
+  const [views, shown, content] = [viewsOf(file), make("div"), data.contents[file.content]];
+  const show = (position) => shown.replaceChildren(make("div", views[position][1]()));
   const buttons = views.length ? switcher(views.map(([name]) => name), 0, show) : [];
-  const notes = [...new Set([diff?.note, content?.note].filter(Boolean))];
   return make(
-    "div.tree",
+    "div.file",
+    make("div.tools", buttons.length > 1 && buttons, file.path && content && downloadControl(content, file.path)),
     shown,
-    buttons.length > 1 && make("div.tools", buttons),
-    notes.length && make("p.quiet.small", notes.join(" "), content && [" See ", make("code", where), "."]),
-    content?.text === "" && make("p.quiet.small", "An empty file."),
+    file.problems?.map((problem) => make("p.notice.small", problem)),
+    [data.contents[file.diff], content].map(noteOf),
+    content?.text === "" && content.whole && make("p.quiet.small", "An empty file."),
   );
 }
 
-function fileView(name, file, folder, open) {
+function fileView(name, file, open) {
   const tone = { created: "pass", changed: "undecided", deleted: "fail" }[file.change];
   const size = "size" in file && make("span.quiet.small", ` ${sizeOf(file.size)}`);
-  const details = make("details", make("summary", make("code", name), " ", make(`span.tag.${tone}`, file.change), size));
-  const fill = () => {
-    if (details.children.length > 1) return;
-    if ("content" in file || "diff" in file) {
-      details.append(contentView(data.contents[file.content], data.contents[file.diff], `${folder}/${file.path}`));
-    } else {
-      const why = file.change === "deleted" ? "Deleted." : "It was too large to keep, or could not be read.";
-      details.append(make("p.quiet.small", file.link ? `A link to ${file.link}` : why));
-    }
+  const body = () => {
+    if ("content" in file || "diff" in file) return contentView(file);
+    const why = file.change === "deleted" ? "Deleted." : "It was too large to keep, or could not be read.";
+    return make("p.quiet.small", file.link ? `A link to ${file.link}` : why);
   };
-  details.ontoggle = fill;
-  details.open = open;
-  if (open) fill();
+  const details = disclosure([make("code", name), " ", make(`span.tag.${tone}`, file.change), size], body, open);
+  details.dataset.file = file.path;
   return details;
 }
 
-function treeView(files, folder, depth = 0, open = files.length <= 3) {
+/** Files with pictures start open, and so do all of a run's files when it has few. */
+function treeView(files, depth = 0, few = files.length <= 3) {
   const branches = new Map();
   const leaves = [];
   for (const file of files) {
     const parts = file.path.split("/");
-    if (parts.length === depth + 1) leaves.push(fileView(parts[depth], file, folder, open));
+    if (parts.length === depth + 1) leaves.push(fileView(parts[depth], file, few || "pictures" in file));
     else branches.set(parts[depth], [...(branches.get(parts[depth]) ?? []), file]);
   }
   const folders = [...branches].map(([name, inside]) => {
-    const details = make("details", make("summary", make("code", `${name}/`)), treeView(inside, folder, depth + 1, open));
+    const details = make("details", make("summary", make("code", `${name}/`)), treeView(inside, depth + 1, few));
     return Object.assign(details, { open: inside.length <= 12 });
   });
   return make("div.tree", folders, leaves);
 }
 
-function outputViews({ folder, answer, files, unlisted, note }) {
-  if (note) return [make("p.quiet", note)];
+function resultViews({ answer, files, unlisted }) {
   return [
-    answer && make("p.label", "Answer"),
-    answer && contentView(data.contents[answer], null, `${folder}/`),
-    make("p.label", "Files"),
-    files.length ? treeView(files, folder) : make("p.quiet", "No file was created or changed."),
-    unlisted && make("p.quiet.small", `And ${unlisted} more, in `, make("code", folder), "."),
-  ];
+    files.length > 0 && [make("p.label", "Files"), treeView(files)],
+    unlisted && make("p.quiet.small", `And ${unlisted} more, in the run's outputs folder.`),
+    make("p.label", "Answer"),
+    answer === undefined ? make("p.quiet", "No answer.") : contentView({ content: answer }),
+    !files.length && make("p.quiet.small", "No file was created or changed."),
+  ].flat();
 }

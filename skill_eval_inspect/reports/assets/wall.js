@@ -1,4 +1,4 @@
-// The wall arrives as HTML. This adds the evidence, the keyboard and the filters.
+// The table of assertions by runs arrives as HTML. This adds the evidence, the keyboard and the filters.
 
 const wall = document.querySelector(".wall");
 const panels = [...wall.children];
@@ -21,7 +21,7 @@ function showEvidence(mark) {
   closeEvidence();
   const { position, run, verdict } = behind(mark);
   showCase(position, run.epoch);
-  const toOutputs = button("See the outputs", () => {
+  const toOutputs = button("See the run", () => {
     showCase(position, run.epoch);
     byId("outputs").focus({ preventScroll: true });
     byId("outputs").scrollIntoView();
@@ -30,9 +30,9 @@ function showEvidence(mark) {
   const text = verdict ? verdict.evidence || "No evidence was given." : run.problem || "This run was not judged on it.";
   const card = make(
     "div.card",
-    make("p.quiet.small", `Epoch ${run.epoch}, ${data.arms[run.arm]}: ${how}`),
+    make("p.quiet.small", `${data.arms[run.arm]}, epoch ${run.epoch}: ${how}`),
     make("p.evidence", text),
-    make("div.tools", verdict && verdictButtons(run, verdict), toOutputs),
+    make("div.tools", verdict && verdictButtons(run, verdict), toOutputs, verdict && evidenceLinks(run, verdict, () => showCase(position, run.epoch))),
   );
   const row = mark.closest("tr");
   card.role = "status";
@@ -70,20 +70,24 @@ wall.addEventListener("keydown", (event) => {
 });
 
 function markReviewed() {
-  const reviewed = new Set(writtenReviews().map(({ run_id }) => run_id));
+  const reviewed = new Set(writtenFields().map((field) => JSON.parse(field)[1]));
   for (const mark of wall.querySelectorAll("[data-review]")) delete mark.dataset.review;
-  panels.forEach((panel, position) => {
-    if (!data.cases[position].runs.some((run) => namesOf(run).some((name) => reviewed.has(name)))) return;
+  for (const panel of panels) {
+    if (!data.cases[panel.dataset.case].runs.some((run) => reviewed.has(run.id))) continue;
     for (const mark of marksOf(panel)) {
       const { run, verdict } = behind(mark);
-      const mine = verdict ? reviewOf(run).verdicts.get(verdict.text) : undefined;
-      if (mine !== undefined) mark.dataset.review = mine === verdict.passed ? "confirmed" : "corrected";
+      const mine = verdict ? valueOf(verdictField(run.id, verdict.text)) : null;
+      if (mine !== null) mark.dataset.review = mine === verdict.passed ? "confirmed" : "corrected";
     }
-  });
+  }
 }
 
 function showOnly(wanted) {
   for (const panel of panels) panel.hidden = !wanted(panel);
+  panels.forEach((panel, place) => (byId("pick").options[place].hidden = panel.hidden));
+  const first = panels.find((panel) => !panel.hidden);
+  if (first && byId("pick").selectedOptions[0].hidden) showCase(first.dataset.case);
+  enablePaging();
   const count = panels.filter((panel) => !panel.hidden).length;
   byId("all").hidden = count === panels.length;
   byId("shown").textContent = count === panels.length ? "" : `${count} of ${panels.length} cases`;
@@ -118,7 +122,7 @@ function revealCase(hash) {
 for (const panel of panels) panel.querySelector("button.mark")?.setAttribute("tabindex", 0);
 for (const filter of filters) filter.addEventListener("input", applyFilters);
 byId("all").onclick = clearFilters;
-document.addEventListener("click", ({ target }) => target.closest("a") && followLink(target.closest("a")));
+document.addEventListener("click", ({ target }) => target.closest("a[href]") && followLink(target.closest("a")));
 document.addEventListener("reviewed", markReviewed);
 markReviewed();
 revealCase(location.hash);
