@@ -16,10 +16,16 @@ from skill_eval_inspect.errors import SkillEvalError
 _COMMANDS: dict[str, list[Callable[..., int]]] = {
     "Write": [authoring.init, authoring.lint],
     "Measure": [evals.iterate, evals.validate, evals.run, evals.compare, evals.grade, triggers.trigger, triggers.tune],
-    "Read": [results.report, results.view],
+    "Read": [results.report, results.show, results.view],
     "Machine": [machine.doctor, machine.clean],
 }
-_OPERANDS = {"report": "[PATH...] [OPTIONS]", "view": "[PATH] [OPTIONS]", "doctor": "[SKILL] [OPTIONS]", "clean": ""}
+_OPERANDS = {
+    "show": "[SKILL] [OPTIONS]",
+    "report": "[PATH...] [OPTIONS]",
+    "view": "[PATH] [OPTIONS]",
+    "doctor": "[SKILL] [OPTIONS]",
+    "clean": "",
+}
 _HELP = """Tells you whether an Agent Skill helps, what it costs, and whether a change broke it.
 
 Exit codes: 0 done, 1 a gate failed, 2 bad input and nothing was run, 3 incomplete.
