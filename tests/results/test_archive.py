@@ -10,7 +10,8 @@ import pytest
 
 from skill_eval_inspect.commands.publish import publish
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.records.verdicts import Expectation, Grading
+from skill_eval_inspect.records.ids import RunId
+from skill_eval_inspect.records.verdicts import Grading, Verdict
 from skill_eval_inspect.results.archive import opened, rotate, visible_folder
 from skill_eval_inspect.results.iteration import InUseError
 from skill_eval_inspect.results.workspace import ResultsFolder
@@ -48,7 +49,7 @@ def indexed(workspace):
 def pass_everything(iteration):
     manifest, records = iteration.read()
     for case, record in zip(manifest.cases, records, strict=True):
-        grading = Grading(expectations=[Expectation(text="new", passed=True)])
+        grading = Grading(expectations=[Verdict(text="new", passed=True)])
         record.model_copy(update={"grading": grading}).write(iteration.run_folder(case.slug, record.arm, record.epoch))
 
 
@@ -60,7 +61,7 @@ def test_after_six_iterations_each_can_be_reported_and_regraded(workspace):
     for number in range(1, 7):
         with opened(workspace, number, write=True) as iteration:
             assert publish(iteration, workspace).pass_rate == 0.5
-            assert iteration.remains("eval-1", "with_skill", 1).read("out.txt") == f"from {number}".encode()
+            assert iteration.finished_run(RunId("eval-1", "with_skill", 1)).read("out.txt") == f"from {number}".encode()
             pass_everything(iteration)
             publish(iteration, workspace)
         assert "the pass rate is 100%" in (visible_folder(workspace, number) / "report.html").read_text()
