@@ -15,7 +15,7 @@ from skill_eval_inspect.records.loading import read_model
 from skill_eval_inspect.results.aggregate import benchmark_of
 from skill_eval_inspect.results.archive_index import write_index
 from skill_eval_inspect.results.archive_notable import write_notable
-from skill_eval_inspect.results.archive_packing import FEEDBACK, ZIP, pack, unpack
+from skill_eval_inspect.results.archive_packing import CHANGED_IN_PLACE, ZIP, pack, unpack
 from skill_eval_inspect.results.history import (
     Summary,
     archived_folder,
@@ -50,7 +50,7 @@ def rotate(workspace: ResultsFolder, keep: int, warn: Callable[[str], None] = wa
 def opened(workspace: ResultsFolder, number: int, *, write: bool = False) -> Iterator[Iteration]:
     """Yields a live iteration as it is, and an archived one unpacked into a temporary folder.
 
-    With `write`, what the block changed is packed back, unless it raises.
+    With `write`, what the block changed is packed back, even after Ctrl-C, but not after an error.
     """
     live, archive = workspace.at(workspace.find(number)), archived_folder(workspace, number)
     if live.folder.is_dir():
@@ -62,14 +62,23 @@ def opened(workspace: ResultsFolder, number: int, *, write: bool = False) -> Ite
         Iteration(archive).locked() if write else nullcontext(),
         tempfile.TemporaryDirectory(prefix="skill-eval-") as temporary,
     ):
-        iteration = Iteration(Path(temporary) / archive.name)
+        iteration = Iteration(Path(temporary) / archive.name, archive)
         unpack(archive, iteration.folder)
-        yield iteration
+        try:
+            yield iteration
+        except KeyboardInterrupt:
+            if write:
+                _pack_back(archive, iteration, workspace, number)
+            raise
         if write:
-            # Feedback is saved straight into the archive, so this copy of it may be out of date.
-            (iteration.folder / FEEDBACK).unlink(missing_ok=True)
-            with _changing_the_archive(workspace):
-                _fill(archive, iteration, workspace, number)
+            _pack_back(archive, iteration, workspace, number)
+
+
+def _pack_back(archive: Path, unpacked: Iteration, workspace: ResultsFolder, number: int) -> None:
+    for name in CHANGED_IN_PLACE:
+        (unpacked.folder / name).unlink(missing_ok=True)
+    with _changing_the_archive(workspace):
+        _fill(archive, unpacked, workspace, number)
 
 
 def _due(workspace: ResultsFolder, keep: int) -> list[int]:

@@ -15,11 +15,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.results.spending import SPENDING
 
 ZIP = "iteration.zip"
-FEEDBACK = "feedback.json"
+CHANGED_IN_PLACE = ("feedback.json", SPENDING)
+"""Commands write these straight into the archive, and not into an unpacked copy."""
 
-_VISIBLE = ("benchmark.json", "benchmark.md", "report.html", "junit.xml", FEEDBACK)
+_VISIBLE = ("benchmark.json", "benchmark.md", "report.html", "junit.xml", *CHANGED_IN_PLACE)
 _STORED = re.compile(r"files/[0-9a-f]{64}")
 _LARGE_BYTES = 1 << 20
 _NOT_WORTH_DEFLATING_BYTES = 32 << 20

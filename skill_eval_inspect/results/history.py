@@ -1,12 +1,12 @@
 """Each iteration's `summary.json`, which can be read without unpacking an archive, and the trend across them."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.log import log
 from skill_eval_inspect.records.benchmark import Benchmark, Lift
 from skill_eval_inspect.records.ids import ArmName
 from skill_eval_inspect.records.loading import read_model
@@ -114,10 +114,12 @@ def visible_folder(workspace: ResultsFolder, number: int) -> Path:
 
 def read_summary(folder: Path) -> Summary | None:
     """None where it is missing, damaged or another tool's."""
-    with suppress(InputError):
+    try:
         summary = read_model(Summary, folder / SUMMARY)
-        return summary if "schema_version" in summary.model_fields_set else None
-    return None
+    except InputError as error:
+        log.debug("no summary", error=str(error))
+        return None
+    return summary if "schema_version" in summary.model_fields_set else None
 
 
 def earlier_numbers(workspace: ResultsFolder, number: int) -> list[int]:

@@ -33,6 +33,8 @@ class InUseError(InputError):
 @dataclass(frozen=True)
 class Iteration:
     folder: Path
+    archive: Path | None = None
+    """Where `folder` was unpacked from. The bill is kept there, so that it outlives a command that is killed."""
 
     @property
     def number(self) -> int | None:
@@ -64,7 +66,7 @@ class Iteration:
 
     @property
     def _spending(self) -> Path:
-        return self.folder / "spending.jsonl"
+        return (self.archive or self.folder) / spending.SPENDING
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -77,11 +77,8 @@ def read_if_sound(model: type[_File], path: Path, problems: list[str]) -> _File 
 
 def arms_by_case(folder: Path) -> dict[Path, list[str]]:
     """Each case's folder, with the names of the arms in it. The cases may be in a folder called `runs`."""
-    found = {
-        case: [arm.name for arm in _folders_in(case) if _is_arm(arm)]
-        for case in _folders_in(folder / "runs" if (folder / "runs").is_dir() else folder)
-    }
-    return {case: arms for case, arms in found.items() if arms}
+    cases = _folders_in(folder / "runs" if (folder / "runs").is_dir() else folder)
+    return {case: arms for case in cases if (arms := _arms_in(case))}
 
 
 def run_folders(arm: Path) -> list[Path]:
@@ -107,10 +104,15 @@ def choose_arms(folder: Path, names: list[str]) -> dict[ArmName, str]:
     return arms | {baseline: baseline} if baseline else arms
 
 
-def _is_arm(folder: Path) -> bool:
-    marks = ("grading.json", "timing.json", "outputs")
-    known = folder.name in (*_UNDER_TEST, WITHOUT_SKILL, OLD_SKILL)
-    return known or any((run / mark).exists() for run in run_folders(folder) for mark in marks)
+def _arms_in(case: Path) -> list[str]:
+    """A folder that has only `outputs` is an arm if it lies beside one that surely is."""
+
+    def has(arm: Path, *names: str) -> bool:
+        return any((run / name).exists() for run in run_folders(arm) for name in names)
+
+    known, folders = (*_UNDER_TEST, WITHOUT_SKILL, OLD_SKILL), _folders_in(case)
+    sure = [arm for arm in folders if arm.name in known or has(arm, "grading.json", "timing.json")]
+    return [arm.name for arm in folders if arm in sure or (sure and has(arm, "outputs"))]
 
 
 def _folders_in(folder: Path) -> list[Path]:

@@ -11,6 +11,8 @@ from skill_eval_inspect.log import log
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.usage import Usage
 
+SPENDING = "spending.jsonl"
+
 
 class Payment(Frozen):
     role: str

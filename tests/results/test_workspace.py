@@ -1,8 +1,10 @@
+from contextlib import suppress
+
 import pytest
 
 from skill_eval_inspect.records.usage import Usage
 from skill_eval_inspect.results.aggregate import benchmark_of
-from skill_eval_inspect.results.archive import rotate
+from skill_eval_inspect.results.archive import opened, rotate
 from skill_eval_inspect.results.history import Summary, trend_points
 from skill_eval_inspect.results.workspace import ResultsFolder
 from tests.results.invented import invent
@@ -35,6 +37,20 @@ def test_the_bill_starts_from_what_stored_runs_cost_and_counts_calls_that_left_n
     with (iteration.folder / "spending.jsonl").open("a") as file:
         file.write('{"role": "age')
     assert dollars(iteration) == {"agent": 2.5, "grader": 0.25}
+
+
+@pytest.mark.parametrize("ending", [KeyboardInterrupt, SystemExit])
+def test_a_regrade_of_an_archive_is_on_the_bill_however_it_ends(workspace, ending):
+    add(workspace).add_call("agent", Usage(calls=1, cost_usd=1))
+    add(workspace)
+    rotate(workspace, keep=1)
+    with suppress(ending), opened(workspace, 1, write=True) as iteration:
+        iteration.add_call("grader", Usage(calls=1, cost_usd=2))
+        (iteration.folder / "new.txt").touch()
+        raise ending
+    with opened(workspace, 1) as iteration:
+        assert dollars(iteration) == {"agent": 1, "grader": 2}
+        assert (iteration.folder / "new.txt").exists() == (ending is KeyboardInterrupt)
 
 
 def test_the_bill_is_not_written_through_a_link(workspace, tmp_path):
