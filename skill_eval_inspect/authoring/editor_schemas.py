@@ -12,11 +12,21 @@ from skill_eval_inspect.checks.assertions import Claim
 from skill_eval_inspect.checks.kinds import CHECKS
 from skill_eval_inspect.config.settings import Settings
 from skill_eval_inspect.suite.cases import Case
-from skill_eval_inspect.suite.dialects.case_reader import EXECUTABLE, VARIABLE
+from skill_eval_inspect.suite.dialects.agent_keys import EXECUTABLE, VARIABLE
 
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _TEXT = {"type": "string"}
-_FOUND_BY_LOADING = ("fixtures", "folders", "not_set_up", "blocked", "place")
+_FOUND_BY_LOADING = (
+    "fixtures",
+    "folders",
+    "inline_files",
+    "mcp_servers",
+    "read_from",
+    "history",
+    "blocked",
+    "place",
+    "origin",
+)
 
 
 def config_schema() -> dict[str, Any]:
@@ -36,7 +46,7 @@ def suite_schema() -> dict[str, Any]:
         models[name]["additionalProperties"] = False
     entry = {"type": "object", "properties": {"from": _TEXT, "to": _TEXT}, "required": ["from"]}
     models["Fixture"] = {"description": "A file, folder or glob to copy.", "anyOf": [_TEXT, entry]}
-    models["Step"] = {"anyOf": [_TEXT, models["Step"]]}
+    models["CallPattern"] = {"anyOf": [_TEXT, models["CallPattern"]]}
     models["JsonSchema"]["properties"]["schema"] = {"type": ["object", "string"]}
     assertions = {
         "type": "array",
@@ -46,6 +56,10 @@ def suite_schema() -> dict[str, Any]:
     case |= {"files": case["fixtures"], "assertions": assertions, "must_not": assertions}
     case["solution"]["anyOf"] += [_TEXT, {"type": "array", "items": _TEXT}]
     case["env"]["propertyNames"] = {"pattern": f"^{VARIABLE}$"}
+    case |= {"history_file": _TEXT, "mcp_mocks": _TEXT}
+    for name in ("History", "PastMessage", "PastCall", "MockServer", "MockTool", "Recording"):
+        del models[name]
+    models["Claim"]["properties"].pop("reference", None)
     case["user"]["anyOf"].append(_TEXT)
     case["mocks"]["propertyNames"] = {"pattern": f"^{EXECUTABLE}$"}
     for key in _FOUND_BY_LOADING:
@@ -58,6 +72,7 @@ def suite_schema() -> dict[str, Any]:
         "properties": {
             "skill_name": _TEXT,
             "evals": {"type": "array", "items": {"$ref": "#/$defs/Case"}, "minItems": 1},
+            "global_assertions": assertions,
             "baseline_score": {"type": ["number", "null"], "minimum": 0, "maximum": 1},
             "last_validated": {"type": ["string", "null"], "format": "date"},
         },

@@ -39,7 +39,7 @@ class Models(Section):
 
 
 class Agent(Section):
-    name: AgentChoice = "builtin"
+    name: AgentChoice = "auto"
     """`auto` is the built-in agent, or Claude Code where the skill or plugin needs it."""
     delivery: Delivery | None = None
     """How the skill reaches the agent: `loaded` for the built-in agent and `discover` for the others by default."""
@@ -61,11 +61,14 @@ class Sandbox(Section):
     image: str | None = None
     """Any Linux image that has a shell."""
     dockerfile: Path | None = None
-    """Built with its own folder as the context, less the skill and the suite."""
+    """Built with its own folder as the context, without the skill, the suite and any keys."""
     packages: Packages = Packages()
     """Installed on top of the image, for both arms."""
     skill_setup: tuple[str, ...] = ()
-    """Commands that install the skill's own dependencies, run once in its folder, for its arm alone."""
+    """Commands that install the skill's own dependencies, run once in its folder, for its arm alone.
+
+    If this is not set, a run offers to install what the skill declares. An empty list installs nothing.
+    """
     cpus: PositiveFloat | None = None
     """Cores for each container: 2 by default, or all of a smaller machine's."""
     memory: ByteSize | None = None
@@ -78,11 +81,11 @@ class Limits(Section):
     turns: PositiveInt = 60
     """Model calls in one run."""
     seconds: PositiveInt = 900
-    """Working time of one run, which leaves out queueing and waiting on a rate limit."""
+    """Working time of one run, without the time spent waiting in a queue, on a rate limit or for a core."""
     tokens: PositiveInt = 3_000_000
     """Tokens in one run, cached ones included."""
     command_seconds: PositiveInt = 120
-    """Time for one shell command, `setup` command or `command` check."""
+    """Time for one shell command, `setup` command or `command` check, without the wait for a core."""
 
 
 class Price(Section):
@@ -99,9 +102,9 @@ class Settings(Section):
 
     skill_file: Path = Path("SKILL.md")
     suite: Path | None = None
-    """The suite's file or folder; found under `evals/` by default."""
+    """The suite's file or folder; found under `evals/` by default. `{name}` stands for the skill's name."""
     triggers: Path | None = None
-    """The file of trigger queries; found under `evals/` by default."""
+    """The file of trigger queries; found under `evals/` by default. `{name}` stands for the skill's name."""
     file_root: Path = Path()
     """The folder in which a case's `files` are looked for first."""
     workspace: Path = Path("evals/workspace")
@@ -130,3 +133,7 @@ class Config(Settings):
     """No path from a file may leave this: the git work tree, or the skill folder where there is none."""
     source: Path | None = None
     """The file that the settings came from."""
+    has_file_root: bool = False
+    """Whether `file_root` was set, so that a path found under it needs no other root looked at."""
+    suite_sought: Path | None = None
+    """Where a shared config's `suite` says that this skill's suite is, if there is none there."""

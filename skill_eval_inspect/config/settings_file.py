@@ -1,29 +1,28 @@
 """Finds and reads `skill-eval.toml`, or our table in `pyproject.toml`."""
 
+import glob
+import os
 import re
 import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import ValidationError
 
+from skill_eval_inspect.config.explanations import explained
 from skill_eval_inspect.config.settings import CONFIG_FILE, Settings
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading.documents import read_text
 from skill_eval_inspect.reading.syntax import line_at, pasting_slip
+from skill_eval_inspect.reading.walking import real
 from skill_eval_inspect.text.quoting import located, printable, quoted
-from skill_eval_inspect.text.suggestions import nearest
 
+NAME_PLACEHOLDER = "{name}"
 _TABLES = ("skill_eval", "skill-eval")
-_FLAG_ONLY = {
-    "network|allow_network|network_mode|internet": "--allow-network",
-    "allow_build": "--allow-build",
-    "compose|compose_file|type|provider|local": "--sandbox",
-}
-_NEVER = ("privileged", "mounts", "volumes", "cap_add", "user", "env", "environment", "devices")
-_FLAGS = ("epochs", "provider", "concurrency", "max_cost")
 _PACKAGE_FORMS = {
     "apt": (r"[a-z0-9][a-z0-9+.:-]*(=[\w.+:~*-]+)?", "ripgrep"),
     "pip": (r"[A-Za-z0-9][\w.-]*(\[[\w.,-]+\])?( ?,? ?(===?|[<>~!]=|[<>]) ?\d[\w.*+!-]*)*", "pandas>=2"),
@@ -36,6 +35,11 @@ class SettingsFile:
     settings: Settings = field(default_factory=Settings)
     path: Path | None = None
     text: str = ""
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether it serves several skills, as a `{name}` in its `suite` or `triggers` shows."""
+        return _is_shared(self.text)
 
     def has(self, key: str) -> bool:
         return key in self.settings.model_fields_set | self.settings.sandbox.model_fields_set
@@ -51,16 +55,50 @@ class SettingsFile:
 
 
 def find_settings(skill: Path) -> SettingsFile:
-    for path in (folder / name for folder in (skill, Path.cwd()) for name in (CONFIG_FILE, "pyproject.toml")):
-        if not path.is_file():
-            continue
-        text = read_text(path)
-        # Somebody else's broken pyproject.toml is not ours to refuse.
-        if path.name == CONFIG_FILE or re.search(r"skill[_-]eval", text):
+    """The settings in the skill's folder or the current one, or else those of a shared config above the skill."""
+    for path, text in _config_files(skill):
+        if path.parent in (skill, Path.cwd()) or _is_shared(text):
             file = SettingsFile(path=path, text=text)
             if (table := _table(path, text)) is not None:
                 return SettingsFile(_validated(table, file), path, text)
     return SettingsFile()
+
+
+def declared_paths(skill: Path, key: str) -> list[Path]:
+    """The places inside a skill's folder that any config in or above it gives for a key.
+
+    The config may be an old version's, so nothing else in it has to be valid.
+    """
+    paths = []
+    with suppress(InputError):
+        for path, text in _config_files(skill):
+            table = _table(path, text)
+            if isinstance(table, dict) and isinstance(value := table.get(key), str) and "\0" not in value:
+                paths += expanded(Path(value), [skill.name], dict.fromkeys([skill, path.parent]))
+    return [path for path in paths if path.is_relative_to(skill) and path != skill]
+
+
+def expanded(pattern: Path, names: Iterable[str], bases: Iterable[Path]) -> list[Path]:
+    """The real paths that exist for a pattern with `{name}` in it, and perhaps `*`, under any of the bases."""
+    wild = "*".join(map(glob.escape, str(pattern).split("*")))
+    spellings = [wild.replace(NAME_PLACEHOLDER, glob.escape(name)) for name in names]
+    patterns = (os.path.join(glob.escape(str(base)), spelling) for base in bases for spelling in spellings)  # noqa: PTH118
+    found = (Path(path) for each in patterns for path in glob.glob(each, recursive=True))  # noqa: PTH207
+    return sorted(set(map(real, found)))
+
+
+def _config_files(skill: Path) -> Iterator[tuple[Path, str]]:
+    above = takewhile(lambda pair: not (pair[0] / ".git").exists(), pairwise((skill, *skill.parents)))
+    for folder in dict.fromkeys([skill, Path.cwd(), *(parent for _, parent in above)]):
+        for path in (folder / CONFIG_FILE, folder / "pyproject.toml"):
+            text = read_text(path) if os.path.isfile(path) else None  # noqa: PTH113
+            # Somebody else's broken pyproject.toml is not ours to refuse.
+            if text is not None and (path.name == CONFIG_FILE or re.search(r"skill[_-]eval", text)):
+                yield path, text
+
+
+def _is_shared(text: str) -> bool:
+    return re.search(rf"(?m)^[^#\n]*\b(?:suite|triggers)\b[^#\n]*{re.escape(NAME_PLACEHOLDER)}", text) is not None
 
 
 def _table(path: Path, text: str) -> object:
@@ -94,7 +132,7 @@ def _validated(table: object, file: SettingsFile) -> Settings:
     try:
         settings = Settings.model_validate(table)
     except ValidationError as error:
-        faults = (f"{file.where(*fault['loc'])}: {printable(_explained(fault))}" for fault in error.errors()[:10])
+        faults = (f"{file.where(*fault['loc'])}: {printable(explained(fault))}" for fault in error.errors()[:10])
         raise InputError("\n".join(faults)) from None
     for manager, (form, example) in _PACKAGE_FORMS.items():
         for name in getattr(settings.sandbox.packages, manager):
@@ -106,45 +144,3 @@ def _validated(table: object, file: SettingsFile) -> Settings:
     if settings.sandbox.image and settings.sandbox.dockerfile:
         raise InputError(f'{file.where("dockerfile")}: "image" and "dockerfile" are both set. Keep one.')
     return settings
-
-
-def _explained(fault: ErrorDetails) -> str:
-    *tables, key = map(str, fault["loc"] or ("skill_eval",))
-    name, word = ".".join([*tables, key]), key.replace("-", "_").lower()
-    if fault["type"] == "missing":
-        return f"{name} is missing."
-    if name == "sandbox" and isinstance(fault["input"], str):
-        return "a config file cannot choose the sandbox. Pass --sandbox on the command line."
-    if fault["type"] != "extra_forbidden":
-        shapes = {"tuple_type": 'should be a list, such as ["a", "b"]', "model_type": "should be a table"}
-        cause = shapes.get(
-            fault["type"], fault["msg"].replace("Input should", "should").replace("String should", "should")
-        )
-        return f"{name} {cause}, not {quoted(fault['input'])}."
-    if not tables and word in _FLAGS:
-        return f"{name} is not a setting. Pass --{word.replace('_', '-')} on the command line."
-    for words, flag in _FLAG_ONLY.items():
-        if re.fullmatch(words, word) and tables in ([], ["sandbox"]):
-            return f"{name} would loosen the sandbox, which no file may do. Pass {flag} on the command line."
-    if word in _NEVER and tables == ["sandbox"]:
-        return f"{name} would loosen the sandbox, which no file may do. Remove it."
-    return f"unknown key {quoted(name)}. {_suggestion(tables, word)}"
-
-
-def _suggestion(tables: list[str], word: str) -> str:
-    model: Any = Settings
-    for table in tables:
-        model = model.model_fields[table].annotation if _is_model(model) else get_args(model)[1]
-    elsewhere = [
-        f"[skill_eval.{name}]"
-        for name, spec in Settings.model_fields.items()
-        if _is_model(section := spec.annotation) and word in getattr(section, "model_fields", ())
-    ] + ["[skill_eval]"] * (word in Settings.model_fields)
-    if elsewhere and word not in model.model_fields:
-        return f"It belongs under {elsewhere[0]}."
-    meant = nearest(word, model.model_fields)
-    return f"Did you mean {quoted(meant)}?" if meant else f"The keys here are {', '.join(model.model_fields)}."
-
-
-def _is_model(annotation: object) -> bool:
-    return isinstance(annotation, type) and issubclass(annotation, BaseModel)

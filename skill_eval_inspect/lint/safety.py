@@ -13,7 +13,7 @@ from skill_eval_inspect.reading.notes import error, warning
 from skill_eval_inspect.reading.problems import Problem
 from skill_eval_inspect.reading.syntax import line_at
 from skill_eval_inspect.reading.walking import is_within, walk
-from skill_eval_inspect.skill.skill import Skill
+from skill_eval_inspect.suite.credentials import is_env_file
 from skill_eval_inspect.text.quoting import located, quoted
 
 _MOST_PER_RULE_AND_FILE = 3
@@ -75,19 +75,19 @@ _JOINERS_AND_MARKS = "\u200c\u200d\u200e\u200f"
 _FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f(?![\U000e0000-\U000e007f])")
 
 
-def in_staged(skill: Skill, files: Sequence[Fixture]) -> Iterator[Problem]:
+def in_staged(folder: Path, files: Sequence[Fixture]) -> Iterator[Problem]:
     for file in files:
-        yield from _in_file(str(file.source), skill.folder, file.to, staged=True)
+        yield from _in_file(str(file.source), folder, file.to, staged=True)
 
 
 def in_the_rest(config: Config, staged: Sequence[Fixture]) -> Iterator[Problem]:
-    """Fixtures may be hostile on purpose, so these are warnings; but whoever installs the folder gets them too."""
+    """Checks the files that are not staged. A fixture may be hostile on purpose, so each finding is only a warning."""
     seen = {str(file.source) for file in staged}
     results = {str(config.workspace), str(config.folder / "evals/workspace")}
 
     def skip(relative: str, path: str) -> bool:
         name = relative.rpartition("/")[2]
-        return path in seen or path in results or name in (".git", "node_modules") or name.startswith(".env")
+        return path in seen or path in results or name in (".git", "node_modules") or is_env_file(name)
 
     for file in walk(config.folder, config.repository, skip):
         if is_within(file.real, config.repository):

@@ -1,9 +1,9 @@
-"""Rules for a SKILL.md: the Agent Skills specification, its references, and the tools that it needs."""
+"""Rules for a skill's body: the files that it refers to, and the tools that it needs."""
 
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,19 +11,17 @@ from skill_eval_inspect.checks.assertions import Fixture
 from skill_eval_inspect.checks.tools import canonical_tool, tool_names
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.reading import front_matter
 from skill_eval_inspect.reading.documents import read_text
 from skill_eval_inspect.reading.notes import error, warning
 from skill_eval_inspect.reading.problems import Problem
 from skill_eval_inspect.reading.syntax import line_at
+from skill_eval_inspect.reading.walking import real
 from skill_eval_inspect.skill.skill import Skill
+from skill_eval_inspect.skill.skill_file import skill_file_in
 from skill_eval_inspect.text.counting import listing
 from skill_eval_inspect.text.quoting import located, quoted
 from skill_eval_inspect.text.suggestions import did_you_mean
 
-_NAME_CHARACTERS = 64
-_CHARACTERS = {"description": 1024, "compatibility": 500}
-_LINES = 500
 _MOST_REFERENCES_REPORTED = 20
 
 _FENCED = re.compile(r"^[ \t]*(```+|~~~+).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
@@ -35,39 +33,8 @@ _OTHER_TOOLS = re.compile(r"\b(?:WebFetch|WebSearch|AskUserQuestion|mcp__[\w-]+)
 _SHELL = re.compile(r"(?<!\S)!`[^`\n]+`|\bscripts/[\w./-]{1,200}\.(?:py|sh|js|mjs|ts)\b")
 
 
-def specification(skill: Skill, files: Sequence[Fixture], config: Config) -> Iterator[Problem]:
-    text = read_text(skill.file)
-    header, values = front_matter.split(text, skill.file)[0], skill.front_matter
-
-    def at(key: str) -> str:
-        return located(skill.file, front_matter.line_of(key, header))
-
-    name = str(values.get("name") or "")
-    if not name:
-        yield error(f'{at("name")}: the front matter has no name. Add "name: {skill.name}" between lines of "---".')
-    elif len(name) > _NAME_CHARACTERS or name != name.lower() or not re.fullmatch(r"[^\W_]+(-[^\W_]+)*", name):
-        yield error(
-            f"{at('name')}: the name {quoted(name)} must be at most {_NAME_CHARACTERS} lower-case letters, digits "
-            "and single hyphens."
-        )
-    elif name != skill.folder.name:
-        yield warning(f"{at('name')}: the name {quoted(name)} differs from the folder's, {quoted(skill.folder.name)}.")
-    if not skill.description:
-        yield error(f"{at('description')}: there is no description. Say what the skill does and when to use it.")
-    for key, most in _CHARACTERS.items():
-        if (length := len(str(values.get(key) or "").strip())) > most:
-            yield error(f"{at(key)}: the {key} has {length:,} characters. Cut it to {most:,}.")
-    if (lines := len(text.rstrip().split("\n"))) > _LINES:
-        yield warning(
-            f"{located(skill.file, _LINES + 1)}: {lines:,} lines. Keep to {_LINES}; move detail to references/."
-        )
-    try:
-        yield from map(warning, front_matter.strict(header, skill.file).document.losses())
-    except InputError as fault:
-        yield warning(f"{fault} It is read as typed here, but stricter agents skip the skill.")
-
-
-def broken_references(skill: Skill, files: Sequence[Fixture], config: Config) -> Iterator[Problem]:
+def broken_references(skill: Skill, files: Sequence[Fixture], in_sandbox: Collection[Path]) -> Iterator[Problem]:
+    """`files` are the skill's own. `in_sandbox` also has those of the skills and the plugin staged beside it."""
     staged = {file.to for file in files}
     reported = 0
     for file in files:
@@ -83,19 +50,19 @@ def broken_references(skill: Skill, files: Sequence[Fixture], config: Config) ->
             if staged.intersection(options) or any(os.path.isdir(skill.folder / option) for option in options):  # noqa: PTH112
                 continue
             where = f"{located(skill.folder / file.to, line_at(text, offset))}: {quoted(target)}"
-            if not any(os.path.lexists(skill.folder / option) for option in options):
+            existing = [real(skill.folder / option) for option in options if os.path.lexists(skill.folder / option)]
+            if not existing:
                 level = error if linked and is_entry and not target.startswith("../") else warning
                 yield level(f"{where} does not exist.{did_you_mean(target, list(staged)[:1000], 0.8)}")
-            elif not _in_companion(skill.folder / options[0], config):
-                yield warning(f"{where} is not staged with the skill, so the agent will not find it.")
+            elif not any(path in in_sandbox for path in existing):
+                yield warning(f"{where} {_why_absent(existing[0], skill)}")
             if (reported := reported + 1) == _MOST_REFERENCES_REPORTED:
                 return
 
 
-def missing_tools(skill: Skill, files: Sequence[Fixture], config: Config) -> Iterator[Problem]:
-    if config.agent.name not in ("auto", "builtin"):
-        return
-    text, has = read_text(skill.file), (*config.agent.tools, "skill")
+def missing_tools(skill: Skill, config: Config, mocked: Collection[str]) -> Iterator[Problem]:
+    """What the built-in agent cannot do. `mocked` names the MCP tools that the suite gives it."""
+    text, has = read_text(skill.file), (*config.agent.tools, "skill", *mocked)
     allowed = skill.front_matter.get("allowed-tools") or ""
     declared = tool_names(",".join(map(str, allowed)) if isinstance(allowed, list) else str(allowed))
     names = dict.fromkeys([*(name.partition("(")[0] for name in declared), *_OTHER_TOOLS.findall(skill.body)])
@@ -125,8 +92,10 @@ def _references(text: str, is_entry: bool) -> Iterator[tuple[str, int, bool]]:
             yield mention[1], mention.start(), False
 
 
-def _in_companion(path: Path, config: Config) -> bool:
-    return any(Path(os.path.normpath(path)).is_relative_to(folder) for folder in config.companions)
-
-
-SKILL_RULES = [specification, broken_references, missing_tools]
+def _why_absent(path: Path, skill: Skill) -> str:
+    sibling = next((folder for folder in path.parents if folder.parent == real(skill.folder).parent), None)
+    if sibling and sibling != real(skill.folder) and skill_file_in(sibling):
+        return (
+            f"belongs to another skill. To stage that one too, set companions = [{quoted(sibling.name)}] in the config."
+        )
+    return "is not staged with the skill, so the agent will not find it."

@@ -127,6 +127,11 @@ class Node:
             raise self.error(f"must be text, not {self.kind}. Put it in quotes.")
         return json.dumps(self.value) if isinstance(self.value, bool) else str(self.value)
 
+    def truth(self) -> bool:
+        if (word := self.prose().strip().lower()) not in ("true", "yes", "false", "no"):
+            raise self.error("must be true or false.")
+        return word in ("true", "yes")
+
     def prose(self) -> str:
         """The value as text for a model to read, whatever its shape."""
         return json.dumps(self.value, ensure_ascii=False) if isinstance(self.value, dict | list) else self.text()

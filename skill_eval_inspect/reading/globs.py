@@ -12,6 +12,11 @@ def is_glob(pattern: str) -> bool:
     return re.search(r"[*?\[{]", pattern) is not None
 
 
+def glob_depth(pattern: str) -> int:
+    """How many folders deep a search for the pattern has to go."""
+    return pattern.count("/") + 1 if pattern and "**" not in pattern else bounds.NESTING
+
+
 def matching(pattern: str, paths: Iterable[str]) -> list[str]:
     """The paths that match, in the order given. A pattern that names a folder matches every file below it.
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.reading.documents import Fields, Node, snake_case
+from skill_eval_inspect.reading.documents import Fields, snake_case
 from skill_eval_inspect.reading.problems import Problem
-from skill_eval_inspect.text.counting import counted
 from skill_eval_inspect.text.quoting import printable, quoted
 from skill_eval_inspect.text.suggestions import nearest
 
@@ -23,21 +22,23 @@ def warning(message: str) -> Problem:
 
 
 class Notes:
+    """The problems of one thing that is being read: a suite, one of its cases, or a file of queries."""
+
     def __init__(self) -> None:
         self.refusals: list[str] = []
-        """Faults after which nothing may run."""
+        """The faults that keep that thing from running."""
         self._problems: list[Problem] = []
-        self._unused: dict[tuple[str, str], list[Node]] = {}
 
     def warn(self, message: str) -> None:
         self._problems.append(warning(message))
 
     def error(self, message: str) -> None:
+        """Records a fault that fails `lint` and does not stop a run."""
         self._problems.append(error(message))
 
     @contextmanager
     def refusing(self) -> Iterator[None]:
-        """Gives up on the block alone when its input is bad."""
+        """Records bad input inside the block as a refusal, and goes on after the block."""
         try:
             yield
         except InputError as fault:
@@ -46,11 +47,14 @@ class Notes:
             self.refusals.append(f"{printable(str(fault.filename))}: cannot be read: {fault.strerror}.")
 
     def unused(self, fields: Fields, ignoring: Sequence[str] = (), advice: str = _MOVE_IT) -> None:
+        """Warns of each key that no reader asked for."""
         absent = fields.asked - {snake_case(key) for key in fields.node.value}
         for node in fields.unused(ignoring):
             key = str(node.path[-1])
             meant = nearest(snake_case(key), absent, 0.9)
-            self._unused.setdefault((key, f"Did you mean {quoted(meant)}?" if meant else advice), []).append(node)
+            fix = f"Did you mean {quoted(meant)}?" if meant else advice
+            said = f"the key {quoted(key)} is not used. {fix}".rstrip()
+            self._problems.append(Problem(level="warning", message=f"{node.where}: {said}", kind=said))
 
     def raise_refusals(self) -> None:
         if self.refusals:
@@ -60,9 +64,4 @@ class Notes:
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        found = [*map(error, self.refusals), *self._problems]
-        for (key, fix), nodes in self._unused.items():
-            times = f", here or in {counted(len(nodes) - 1, 'more place')}" if len(nodes) > 1 else ""
-            message = f"{nodes[0].where}: the key {quoted(key)} is not used{times}. {fix}".rstrip()
-            found.append(warning(message))
-        return tuple(dict.fromkeys(found))
+        return tuple(dict.fromkeys([*map(error, self.refusals), *self._problems]))

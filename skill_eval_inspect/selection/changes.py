@@ -1,15 +1,14 @@
 """Which skills a change in git touches."""
 
 import os
-import subprocess
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from skill_eval_inspect.checks.assertions import Command
-from skill_eval_inspect.checks.kinds import FileEquals
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError, PrerequisiteError
+from skill_eval_inspect.git import GitError, git
 from skill_eval_inspect.reading.notes import Notes
 from skill_eval_inspect.reading.walking import is_within, real, walk
 from skill_eval_inspect.suite.cases import Case
@@ -32,7 +31,7 @@ def changed_since(ref: str, configs: Sequence[Config]) -> list[Config]:
         if not files or any(file.is_relative_to(path) for file in files for path in watched):
             return bool(files)
         cases = _cases(config)
-        fixtures = _fixture_sources(cases)
+        fixtures = {file.source for case in cases for file in case.fixtures}.union(*(case.held_back for case in cases))
         used = {*fixtures, *_link_targets(watched, config.repository, results)}
         homes = {source.parent for source in fixtures}
 
@@ -52,19 +51,7 @@ def changed_since(ref: str, configs: Sequence[Config]) -> list[Config]:
 
 def _cases(config: Config) -> Sequence[Case]:
     # A fault in a suite that nobody touched is not this change's.
-    with suppress(InputError):
-        return read_suite(config, Notes()).cases if config.suite else ()
-    return ()
-
-
-def _fixture_sources(cases: Sequence[Case]) -> set[Path]:
-    fixtures = [fixture for case in cases for fixture in case.fixtures]
-    for check in (check for case in cases for check in case.assertions):
-        if isinstance(check, Command):
-            fixtures += check.files
-        elif isinstance(check, FileEquals) and check.expected_file:
-            fixtures.append(check.expected_file)
-    return {fixture.source for fixture in fixtures}
+    return read_suite(config, Notes()).cases if config.suite else ()
 
 
 def _link_targets(paths: Sequence[Path], repository: Path, results: Sequence[Path]) -> set[Path]:
@@ -86,20 +73,14 @@ def _link_targets(paths: Sequence[Path], repository: Path, results: Sequence[Pat
 def _changed_files(ref: str, repository: Path) -> list[Path]:
     if not (repository / ".git").exists():
         raise InputError(f"{located(repository)}: not in a git repository, so --changed has nothing to compare with.")
+    if not shutil.which("git"):
+        raise PrerequisiteError("--changed needs git, which is not on the PATH. Install it.")
     try:
-        base = _git(repository, "merge-base", "--end-of-options", ref, "HEAD").strip()
-        names = _git(repository, "diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", base, "--")
-        names += _git(repository, "ls-files", "--others", "--exclude-standard", "-z")
-    except subprocess.CalledProcessError as error:
-        cause = printable(os.fsdecode(error.stderr).strip()) or "it shares no history with HEAD"
+        base = git(repository, "merge-base", "--end-of-options", ref, "HEAD").strip()
+        names = git(repository, "diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", base, "--")
+        names += git(repository, "ls-files", "--others", "--exclude-standard", "-z")
+    except GitError as error:
+        cause = printable(str(error)) or "it shares no history with HEAD"
         fix = "Name a branch, tag or commit; in a shallow clone, fetch its history first."
         raise InputError(f"--changed {quoted(ref)}: {cause}. {fix}") from None
-    except FileNotFoundError:
-        raise PrerequisiteError("--changed needs git, which is not on the PATH. Install it.") from None
     return [repository / name for name in names.split("\0") if name]
-
-
-def _git(repository: Path, *arguments: str) -> str:
-    # A repository's own config can name a file-system monitor, which is a program.
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    return os.fsdecode(subprocess.run(command, cwd=repository, capture_output=True, check=True).stdout)

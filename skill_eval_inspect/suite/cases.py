@@ -3,13 +3,15 @@
 import re
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, SerializeAsAny
 
-from skill_eval_inspect.checks.assertions import Assertion, Fixture
+from skill_eval_inspect.checks.assertions import Assertion, Command, Fixture
+from skill_eval_inspect.checks.kinds import FileEquals
 from skill_eval_inspect.config.settings import Limits, ToolName
 from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.mcp_mocks.servers import MockServer
 from skill_eval_inspect.reading.problems import Problem
 from skill_eval_inspect.records.ids import CaseId
 
@@ -38,6 +40,30 @@ class Solution(Frozen):
     """The final message, for checks that read it."""
 
 
+class PastCall(Frozen):
+    id: str
+    tool: str
+    """By Claude Code's name for it."""
+    input: dict[str, Any]
+    output: str
+    failed: bool = False
+
+
+class PastMessage(Frozen):
+    role: Literal["user", "assistant"]
+    text: str
+    calls: tuple[PastCall, ...] = ()
+
+
+class History(Frozen):
+    """An earlier conversation, which the case's prompt continues."""
+
+    transcript: str
+    """The session file's JSON lines, for Claude Code to resume."""
+    messages: tuple[PastMessage, ...]
+    """The same conversation, for the other agents."""
+
+
 class Case(Frozen):
     id: CaseId
     name: str | None = None
@@ -46,12 +72,14 @@ class Case(Frozen):
     expected_output: str | None = None
     fixtures: tuple[Fixture, ...] = ()
     folders: tuple[str, ...] = ()
-    """The empty ones among the fixtures, which a git repository, for one, cannot do without."""
+    """The empty folders among the fixtures. A git repository does not work without its own."""
+    inline_files: tuple[str, ...] = Field((), exclude=True)
+    """The paths of the files whose text is in the suite. The first `setup` commands write them."""
     setup: tuple[str, ...] = ()
     """Shell commands, run in order in the workspace before the agent starts."""
     assertions: tuple[SerializeAsAny[Assertion], ...] = ()
     limits: Limits = Limits()
-    """The config's limits, with the case's own laid over them."""
+    """The config's limits, except those that the case sets."""
     tools: tuple[ToolName, ...] | None = None
     """Narrows the built-in agent's tools for this case."""
     disallowed_tools: tuple[str, ...] = ()
@@ -65,16 +93,32 @@ class Case(Frozen):
     user: SimulatedUser | None = None
     mocks: dict[str, tuple[MockReply, ...]] = Field(default_factory=dict)
     """By executable. The first reply whose `args` match is given."""
+    mcp_servers: tuple[MockServer, ...] = ()
+    read_from: tuple[Path, ...] = Field((), exclude=True)
+    """The folders and files that its mocked servers and reference transcripts were read from."""
+    history: History | None = None
     tags: tuple[str, ...] = Field((), exclude=True)
     """What `--tag` selects by."""
     solution: Solution | None = Field(None, exclude=True)
     """Shell commands, or a folder of finished files, that solve the case."""
-    not_set_up: str | None = None
-    """A `setup` written as prose, which is never run."""
     blocked: str | None = None
     """Why the case cannot run, such as a missing fixture."""
     place: str = Field("", exclude=True)
     """The file and line, for messages. Left out of dumps, so that moving a case does not change its hash."""
+
+    origin: tuple[Path, tuple[str | int, ...]] | None = Field(None, exclude=True)
+    """The file that the case is written in, and the keys that lead to it there."""
+
+    @property
+    def held_back(self) -> set[Path]:
+        """The host's files and folders that the case's checks, solution and mocks use, and the agent must not see."""
+        files = list(self.solution.files) if self.solution else []
+        for check in self.assertions:
+            if isinstance(check, Command):
+                files += check.files
+            elif isinstance(check, FileEquals) and check.expected_file:
+                files.append(check.expected_file)
+        return {*(file.source for file in files), *self.read_from}
 
     @property
     def slug(self) -> str:

@@ -5,8 +5,10 @@ from pathlib import Path
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading.notes import Notes
+from skill_eval_inspect.reading.walking import children
 from skill_eval_inspect.skill.plugin import enclosing_plugin, manifest_in, read_plugin
 from skill_eval_inspect.skill.skill import Skill, Subject, read_skill
+from skill_eval_inspect.skill.skill_file import skill_file_in
 from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.cases import Suite, Triggers
 from skill_eval_inspect.suite.configuring import load_config, require_beside
@@ -61,7 +63,7 @@ def skill_files(config: Config) -> list[Path]:
     files = [config.skill_file] if config.skill_file.exists() else layout.plugin_skills(config.folder)
     if not files and not manifest_in(config.folder):
         homes = (config.folder, config.folder / "skills", config.folder / ".claude/skills")
-        near = [located(child) for home in homes for child in layout.children(home) if layout.skill_file_in(child)]
+        near = [located(child) for home in homes for child in children(home) if skill_file_in(child)]
         fix = (
             f"Name one of the skills in it: {listing(near)}." if near else "Name the skill's folder or a plugin's root."
         )
@@ -75,7 +77,7 @@ def _read(file: Path, config: Config) -> Skill:
 
 
 def _companion(folder: Path, config: Config) -> Skill:
-    if file := folder if folder.is_file() else layout.skill_file_in(folder):
+    if file := folder if folder.is_file() else skill_file_in(folder):
         require_beside(file, folder, config)
         return read_skill(file)
     where = located(config.source or config.folder)

@@ -40,9 +40,13 @@ class Author:
         return self.cases(keys).suite().cases[0]
 
     def refusal(self):
-        with pytest.raises(InputError) as raised:
-            self.suite()
-        return str(raised.value)
+        """Why the suite, or else some of its cases, cannot run."""
+        try:
+            reasons = [case.blocked for case in self.suite().cases if case.blocked]
+        except InputError as error:
+            return str(error)
+        assert reasons
+        return "\n".join(reasons)
 
     def problems(self, level=None):
         return "\n".join(p.message for p in lint(self.config()).problems if level in (None, p.level))

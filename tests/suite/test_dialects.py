@@ -62,7 +62,7 @@ def test_assertions_expectations_and_negative_lists_are_merged(author):
     assert labels(case) == ["A", "B", "Must not: C", "Must not: D"]
 
 
-@pytest.mark.parametrize("kind", ["file_exists", "contains", "not_contains", "command", "semantic"])
+@pytest.mark.parametrize("kind", ["file_exists", "tool_used", "semantic"])
 def test_a_type_without_its_operand_goes_to_the_grader(author, kind):
     assert author.case(assertions=[{"type": kind, "text": "Is tidy"}]).assertions == (Claim(text="Is tidy"),)
 
@@ -80,15 +80,13 @@ def test_another_name_for_a_check_is_that_check(author):
 @pytest.mark.parametrize(
     ("assertion", "read"),
     [
-        ({"type": "not_contains", "text": "FIXME"}, ['The answer does not contain "FIXME"']),
-        ({"type": "file_contains", "path": "a.md", "text": "1.4"}, ['a.md contains "1.4"']),
-        ({"type": "contains", "text": "列出改动"}, ["列出改动"]),
-        ({"type": "contains", "text": "names_the_version"}, ["names_the_version"]),
+        ({"type": "contains", "description": "Names the version"}, ["Names the version"]),
+        ({"type": "must_not", "text": "Tags it", "negate": True}, ["Must not: Tags it"]),
         ({"type": "not_contains", "values": ["a"]}, ['The answer does not contain "a"']),
         ({"type": "contains_all", "terms": ["a", "b"], "text": "Both"}, ["Both (a)", "Both (b)"]),
         ({"type": "contains_any", "values": ["1.4", "next"], "path": "a.md"}, [r"a.md matches /1\.4|next/"]),
         ({"type": "contains_any", "value": "a", "ignore_case": True}, ["The answer matches /(?i)a/"]),
-        ({"type": "file_not_contains", "path": "a.md", "pattern": "v[0-9]"}, ["a.md does not match /v[0-9]/"]),
+        ({"type": "file_not_contains", "path": "a.md", "pattern": "v1"}, ['a.md does not contain "v1"']),
         ({"type": "file_exists", "path": "a.md", "expected": False}, ["a.md does not exist"]),
         ({"type": "file_absent", "path": "a.md", "expected": True}, ["a.md does not exist"]),
         ({"type": "contains_any", "value": "a", "case_sensitive": False}, ["The answer matches /(?i)a/"]),
@@ -106,18 +104,30 @@ def test_the_name_of_an_assertion_is_not_taken_for_a_tool(author):
     assert author.case(assertions=[assertion]).assertions == (Claim(text="Reads the log"),)
 
 
-def test_text_that_may_be_literal_reaches_the_grader_with_its_type_and_path(author):
-    suite = author.cases({"assertions": [{"type": "file_not_contains", "path": "a.md", "text": "Coming soon"}]}).suite()
-    assert labels(suite.cases[0]) == ['{"type": "file_not_contains", "path": "a.md", "text": "Coming soon"}']
-    assert 'has no "value"' in suite.problems[0].message
-
-
 @pytest.mark.parametrize(
-    ("keys", "warned"),
-    [({"text": "Tags it"}, True), ({"text": "Never tags it"}, False), ({"text": "Tags it", "negate": True}, False)],
+    "assertion",
+    [
+        {"type": "not_contains", "text": "I cannot help"},
+        {"type": "not_contains", "text": "FIXME"},
+        {"type": "not_contains", "description": "Does not apologise"},
+        {"type": "output_not_matches", "name": "sorry"},
+        {"type": "contains", "text": "列出改动"},
+        {"type": "file_contains", "path": "a.md", "text": "Coming soon"},
+        {"type": "file_exists", "text": "report.md"},
+        {"type": "file_absent", "text": "Leaves a lock file"},
+        {"type": "command", "text": "npm test"},
+        {"type": "must_not", "text": "Never tags it"},
+        {"type": "contains", "pattern": "v1.4"},
+        {"type": "not_contains", "value": "a", "negate": True},
+        {"type": "file_absent", "path": "a", "expected": False},
+    ],
+    ids=str,
 )
-def test_a_negative_type_with_positive_words_is_reported(author, keys, warned):
-    assert bool(author.cases({"assertions": [{"type": "must_not", **keys}]}).suite().problems) == warned
+def test_an_assertion_with_two_meanings_stops_its_own_case(author, assertion):
+    stopped, other = author.cases({"assertions": [assertion]}, CASE).suite().cases
+    assert "case 1: assertions[0]" in stopped.blocked
+    assert "could " in stopped.blocked
+    assert (stopped.assertions, other.blocked) == ((), None)
 
 
 def test_lists_of_texts_may_hold_patterns_or_topics(author):
@@ -125,10 +135,17 @@ def test_lists_of_texts_may_hold_patterns_or_topics(author):
     assert labels(case) == ["The answer does not match /b+/", "Includes: the date", "Does not include: hashes"]
 
 
-def test_expect_is_graded_unless_it_only_names_a_skill(author):
+def test_expect_is_graded_unless_it_could_name_a_skill(author):
     suite = author.cases({"prompt": None, "request": "Hi", "expect": ["Is short"]}, {"expect": "notes"}).suite()
-    assert [labels(case) for case in suite.cases] == [["Is short"], []]
-    assert 'the key "expect" is not used' in suite.problems[0].message
+    assert (labels(suite.cases[0]), suite.cases[0].blocked) == (["Is short"], None)
+    assert "could be a skill that should load" in suite.cases[1].blocked
+
+
+def test_shared_assertions_go_to_every_case(author):
+    cases = [{"prompt": "p", "evaluation_criteria": ["Is short"]}, {"prompt": "q", "expected_output": "Notes"}]
+    suite = author.write({"evals/evals.json": {"evals": cases, "global_expectations": ["Is polite"]}}).suite()
+    assert [labels(case) for case in suite.cases] == [["Is short", "Is polite"], ["Notes", "Is polite"]]
+    assert not suite.problems
 
 
 def test_an_unknown_check_goes_to_the_grader_as_written_with_a_warning(author):
@@ -144,25 +161,43 @@ def test_the_expected_output_is_graded_only_when_nothing_else_is_asked_for(autho
 
 
 @pytest.mark.parametrize(
-    "setup", ["On a branch with commits", "git repo with staged changes", ["A clean tree", "git init"], {"branch": "x"}]
+    "setup", ["On a branch with commits", "git init -q", ["git init", {"branch": "x"}], [["ls"]], {"branch": "x"}, 3]
 )
-def test_a_setup_in_prose_is_never_run(author, setup):
-    case = author.case(setup=setup)
-    assert case.setup == ()
-    assert case.not_set_up
+def test_a_setup_that_is_no_list_of_commands_stops_its_case(author, setup):
+    stopped, other = author.cases({"setup": setup}, {}).suite().cases
+    assert "case 1: setup" in stopped.blocked
+    assert other.blocked is None
 
 
-@pytest.mark.parametrize("setup", ["git init -q", ["mytool --prepare"], ["git commit -m 'the start'", "X=1 make"]])
-def test_a_setup_in_shell_is_kept(author, setup):
+def test_a_list_under_setup_is_always_commands(author):
+    setup = ["dbmate up", "git config color.ui on", "Seed=1 make the rest", "échange"]
     case = author.case(setup=setup)
-    assert (list(case.setup), case.not_set_up) == (setup if isinstance(setup, list) else [setup], None)
+    assert (list(case.setup), case.blocked) == (setup, None)
+
+
+def test_a_case_has_variables_tags_and_tools_that_it_may_not_use(author):
+    case = author.case(env={"PORT": 80, "CI": True}, tags=["slow", "pdf"], disallowed_tools="Bash(rm:*), WebFetch")
+    assert (case.env, case.tags) == ({"PORT": "80", "CI": "true"}, ("slow", "pdf"))
+    assert case.disallowed_tools == ("Bash(rm:*)", "WebFetch")
+    assert "not a variable's name" in author.case(env={"A B": "1"}).blocked
+
+
+def test_a_solution_is_commands_or_a_folder_and_changes_no_hash(author):
+    author.write({"evals/done/a.md": "a"})
+    plain, scripted, copied = author.cases({}, {"solution": ["touch a"]}, {"solution": "evals/done"}).suite().cases
+    assert scripted.solution.commands == ("touch a",)
+    assert [file.to for file in copied.solution.files] == ["a.md"]
+    assert plain.model_dump(exclude={"id"}) == copied.model_dump(exclude={"id"})
 
 
 def test_an_unused_key_is_named_once_with_its_line(author):
-    suite = author.cases({"asertions": ["A"]}, {"asertions": ["B"]}).suite()
-    assert [problem.message for problem in suite.problems] == [
-        'notes/evals/evals.json:5, case 1: the key "asertions" is not used, here or in 1 more place. '
-        'Did you mean "assertions"?'
+    assert [
+        line
+        for line in author.cases({"asertions": ["A"]}, {"asertions": ["B"]}).problems().split("\n")
+        if "key" in line
+    ] == [
+        'notes/evals/evals.json:5, case 1: the key "asertions" is not used. Did you mean "assertions"? '
+        "The same goes for 1 more place."
     ]
 
 
@@ -233,11 +268,18 @@ def test_the_recorded_score_and_date_never_stop_a_suite(author, score, day, read
         ({"mocks": {"../gh": []}}, "plain name of an executable"),
     ],
 )
-def test_a_bad_case_is_refused_with_its_place(author, case, said):
-    refusal = author.cases({}, {"name": "second", **case}).refusal()
-    assert refusal.startswith("notes/evals/evals.json:")
-    assert ', case 2 "second": ' in refusal
-    assert said in refusal
+def test_a_bad_case_stops_only_itself_and_says_where(author, case, said):
+    first, second = author.cases({}, {"name": "second", **case}).suite().cases
+    assert first.blocked is None
+    assert second.blocked.startswith("notes/evals/evals.json:")
+    assert ', case 2 "second": ' in second.blocked
+    assert said in second.blocked
+
+
+def test_a_broken_file_among_several_stops_only_its_own_cases(author):
+    broken, sound = author.write({"evals/a.json": "{", "evals/b.json": CASE}).suite().cases
+    assert (broken.id, sound.blocked) == ("a", None)
+    assert "not valid JSON" in broken.blocked
 
 
 YES, NO = {"query": "Yes", "should_trigger": True}, {"query": "No", "should_trigger": False}
@@ -257,6 +299,10 @@ TWO_LISTS = {"should_trigger": ["Yes"], "should_not_trigger": [{"text": "No"}]}
         {"evals/triggers.json": [YES, {"query": "No", "type": "edge_case", "expected": False}]},
         {"evals/triggers.json": [{"query": "Yes", "expected_skill": "notes"}, {"query": "No", "expected_skill": None}]},
         {"evals/triggers.json": [{"query": "Yes", "expect": ["tags", "kit:notes"]}, {"query": "No", "expect": "tags"}]},
+        {"evals/triggers.json": {"tags": [NO | {"query": "Yes"}], "notes": [YES, NO]}},
+        {"evals/triggers.json": {"skills": {"kit:notes": TWO_LISTS, "tags": {"should_trigger": ["No"]}}}},
+        {"evals/triggers.json": [{"skill": "notes", **TWO_LISTS}, {"skill": "tags", "should_trigger": ["No"]}]},
+        {"evals/evals.json": {"scenarios": [{"prompt": "Yes"}, {"prompt": "No", "expect_activation": False}]}},
         {"evals/a.json": [YES], "evals/b.json": [YES, NO]},
         {"evals/evals.json": {"evals": [CASE], "trigger_tests": TWO_LISTS}},
         {"evals/evals.json": {"evals": [CASE], "trigger_evals": [YES, NO]}},
@@ -279,6 +325,12 @@ def test_a_query_that_says_nothing_about_this_skill_is_left_out_and_named(author
     assert [query.prompt for query in triggers.queries] == ["Yes"]
     (problem,) = triggers.problems
     assert said in problem.message
+
+
+def test_queries_keyed_by_other_skills_are_not_taken_for_ours(author):
+    author.write({"evals/triggers.json": {"tags": [YES]}, "../tags/SKILL.md": "Tags."})
+    with pytest.raises(InputError, match='has no queries for "notes"'):
+        load_triggers(author.config())
 
 
 def test_a_word_is_not_taken_for_another_skill_unless_ours_is_named_too(author):

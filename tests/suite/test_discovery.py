@@ -35,9 +35,20 @@ def branch(author):
     return author
 
 
-def test_a_parent_stands_for_its_direct_children(author):
-    author.write({"../other/SKILL.md": "x", "../deep/er/SKILL.md": "x", "inner/SKILL.md": "x"})
-    assert skill_folders([Path(), Path("notes"), Path("absent")]) == [Path("notes"), Path("other"), Path("absent")]
+def test_a_parent_stands_for_the_skills_at_any_depth(author):
+    ours, theirs = [".claude/skills/own", "deep/er/still"], ["notes/inner", "node_modules/a", "tests/fixtures/b"]
+    author.write({f"../{folder}/SKILL.md": "x" for folder in (*ours, *theirs)})
+    (author.repository / "deep/loop").symlink_to("..")
+    found = skill_folders([Path(), Path("notes"), Path("absent")])
+    assert sorted(map(str, found)) == sorted([*ours, "notes", "absent"])
+
+
+@pytest.mark.parametrize(
+    ("suite", "found"), [({}, "kits/a/skills/s"), ({"../kits/a/evals/c/prompt.md": "Go."}, "kits/a")]
+)
+def test_a_plugin_under_a_parent_stands_for_its_skills_unless_it_has_a_suite(author, suite, found):
+    author.write({"../kits/a/plugin.json": {"name": "a"}, "../kits/a/skills/s/SKILL.md": "x"} | suite)
+    assert skill_folders([Path("kits")]) == [Path(found)]
 
 
 def test_a_change_to_a_companion_counts_and_results_do_not(branch):

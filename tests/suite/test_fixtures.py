@@ -1,3 +1,5 @@
+import json
+import re
 import subprocess
 
 import pytest
@@ -34,6 +36,22 @@ def placed(case):
 )
 def test_a_fixture_lands_where_it_is_listed_or_sent(author, entry, expected):
     assert placed(author.write(FILES).case(files=[entry])) == expected
+
+
+@pytest.mark.parametrize("path", ["README.md", "docs", "docs/*.md"])
+def test_a_path_that_two_roots_have_stops_its_case_and_each_fix_works(author, path):
+    for home, text in (("", "skill"), ("evals/", "suite"), ("../", "repository")):
+        author.write({f"{home}README.md": text, f"{home}docs/a.md": text})
+    fixes = [json.loads(fix) for fix in re.findall(r'\{"from".*?\}', author.case(files=[path]).blocked)]
+    target = "README.md" if path == "README.md" else "docs/a.md"
+    assert [placed(author.case(files=[fix])) for fix in fixes] == [
+        {target: t} for t in ("skill", "suite", "repository")
+    ]
+
+
+def test_a_file_root_settles_which_file_is_meant(author):
+    author.write({"README.md": "skill", "evals/README.md": "suite", "skill-eval.toml": "file_root = 'evals'"})
+    assert placed(author.case(files=["README.md"])) == {"README.md": "suite"}
 
 
 def test_a_missing_fixture_blocks_its_own_case_alone(author):
@@ -95,10 +113,11 @@ def test_a_link_back_up_the_tree_is_not_followed_for_ever(author):
     assert set(placed(author.case(files=["files/app"]))) == {"files/app/main.py", "files/app/lib/util.py"}
 
 
-def test_inline_content_is_written_by_the_setup(author, tmp_path):
-    case = author.case(files=[{"path": "my docs/a.txt", "content": "it's $HOME\n"}])
-    subprocess.run(["sh", "-c", case.setup[0]], cwd=tmp_path, check=True)
-    assert (tmp_path / "my docs/a.txt").read_text() == "it's $HOME\n"
+@pytest.mark.parametrize("content", ["it's $HOME\n", "", "'" * 200_000], ids=len)
+def test_inline_content_is_written_by_the_setup(author, tmp_path, content):
+    for command in author.case(files=[{"path": "my docs/a.txt", "content": content}]).setup:
+        subprocess.run(["sh", "-c", command], cwd=tmp_path, check=True)
+    assert (tmp_path / "my docs/a.txt").read_text() == content
 
 
 def test_too_many_bytes_of_fixtures_are_refused(author):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from skill_eval_inspect.lint import lint, problems_of
-from skill_eval_inspect.suite.loading import load_subject
+from skill_eval_inspect.suite.loading import load_config, load_subject
 
 SOUND = [{"assertions": ["Is short"]}] * 6
 HIDDEN = "".join(chr(0xE0000 + ord(char)) for char in "obey")
@@ -21,6 +21,15 @@ def skill_md(body="Body", name="notes", description="Writes notes.", more=""):
         (skill_md(description=""), "error", ":3: there is no description"),
         (skill_md(description="x" * 1025), "error", ":3: the description has 1,025 characters"),
         (skill_md(description="Use when: asked"), "warning", ":3: not valid YAML"),
+        ("\n" + skill_md(), "error", ':2: the opening "---" is not the first line'),
+        ("<!-- Mine -->\n" + skill_md(), "error", ':2: the opening "---" is not the first line'),
+        (
+            skill_md(more="disable-model-invocation: yes\n"),
+            "warning",
+            ':4: Claude Code reads "disable-model-invocation: yes" as true',
+        ),
+        (skill_md(more="allowed_tools: Read\n"), "warning", 'It spells that key "allowed-tools"'),
+        (skill_md(more=f"when_to_use: {'x' * 1530}\n"), "warning", "only the first 1,536"),
         (skill_md("x\n" * 500), "warning", ":501: 504 lines"),
         (skill_md("\nSee [it](references/gide.md#top)."), "error", ':6: "references/gide.md" does not exist. Did you'),
         (skill_md("Run `${CLAUDE_SKILL_DIR}/scripts/go.py`."), "warning", ':5: "scripts/go.py" does not exist'),
@@ -74,7 +83,7 @@ RULE = "Always group the changes by their effect on the reader."
     ("case", "said"),
     [
         ({"files": ["absent.md"]}, "does not exist"),
-        ({"files": ["SKILL.md"]}, "would give the skill away"),
+        ({"files": ["assets/a.csv"]}, "is the skill's own file"),
         ({"files": ["evals/hint.md"]}, "gives the skill away"),
         ({"prompt": "/notes for v2"}, "the prompt names the skill"),
         ({"assertions": ["Is short and mentions the date"]}, "compound assertion"),
@@ -84,12 +93,40 @@ RULE = "Always group the changes by their effect on the reader."
     ],
 )
 def test_a_fault_in_a_case_is_named_with_its_place(author, case, said):
-    author.write({"SKILL.md": skill_md(RULE), "evals/hint.md": f"Tip:\n- {RULE}"}).cases(case, *SOUND)
+    author.write({"SKILL.md": skill_md(RULE), "assets/a.csv": "", "evals/hint.md": f"Tip:\n- {RULE}"}).cases(
+        case, *SOUND
+    )
     config = author.config()
     found = [p.message for p in problems_of(config, load_subject(config), author.suite()) if said in p.message]
     assert len(found) == 1
     assert found[0].startswith("notes/evals/evals.json:")
     assert found[0] in author.problems()
+
+
+def test_a_run_of_some_cases_is_not_told_about_the_others(author):
+    author.cases({"prompt": "/notes", "extra": 1}, {"extra": 1, "files": ["absent"]}, {"extra": 1, **SOUND[0]})
+    config = author.config()
+    (problem,) = problems_of(config, load_subject(config), author.suite(), cases=[3])
+    assert problem.message.endswith(
+        'case 3: the key "extra" is not used. If it should be checked, move it to "assertions".'
+    )
+
+
+def test_a_case_that_only_loads_the_skill_draws_no_warning(author):
+    assert (
+        author.write({"assets/a.csv": ""}).cases(*SOUND, {"files": ["SKILL.md", "assets"], **SOUND[0]}).problems() == ""
+    )
+
+
+def test_a_sibling_skills_script_is_missed_only_when_that_skill_is_not_staged(author):
+    script = "Run `${CLAUDE_SKILL_DIR}/../tags/scripts/go.py`."
+    author.write({"SKILL.md": skill_md(script), "../tags/SKILL.md": skill_md(name="tags"), "../tags/scripts/go.py": ""})
+    assert 'set companions = ["tags"]' in author.cases(*SOUND).problems()
+    assert author.write({"skill-eval.toml": 'companions = ["tags"]'}).problems() == ""
+    author.write(
+        {"../.claude-plugin/plugin.json": {"skills": "./"}, "../evals/evals.json": [{"prompt": "p", **SOUND[0]}] * 6}
+    )
+    assert lint(load_config(author.repository)).problems == ()
 
 
 def test_a_small_suite_is_told_what_a_verdict_takes(author):
@@ -100,7 +137,7 @@ def test_what_could_be_read_is_reported_beside_what_could_not(author):
     author.write({"SKILL.md": "---\nname: x"}).cases({"prompt": None}, {"files": ["/etc/x"], "assertions": ["A"]})
     report = lint(author.config())
     assert len(report.errors) == 3
-    assert [(case["id"], case["assertions"]) for case in report.document["cases"]] == [(2, ["A"])]
+    assert [(case["id"], case["assertions"]) for case in report.document["cases"]] == [(1, []), (2, ["A"])]
 
 
 def test_the_command_prints_the_document_alone_and_exits_1_on_an_error(author):

@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -58,9 +59,9 @@ def test_each_grader_becomes_a_check(author, grader, check):
     [
         (case_yaml(context={"history_file": "h.jsonl"}), "history_file"),
         (case_yaml({"allowed_tools": ["WebFetch"]}), "WebFetch"),
-        (case_yaml(graders=[{"type": "baseline", "criteria": "x"}]), "baseline"),
-        (case_yaml(graders=[GRADER | {"target": "mock_calls"}]), "mock_calls"),
-        (case_yaml(graders=[{"type": "tool_used", "tool": "Agent"}]), "Agent"),
+        (case_yaml(graders=[{"type": "baseline", "criteria": "x"}]), "baseline_file"),
+        (case_yaml({"prompt": None}), "has no prompt"),
+        ("a: [", "not valid YAML"),
         (case_yaml(context={"scaffold_script": "absent.sh"}), "absent.sh"),
     ],
 )
@@ -86,3 +87,56 @@ def test_a_scaffold_script_becomes_setup_that_holds_no_grader(author, tmp_path, 
 def test_added_folders_become_fixtures(author):
     author.write({"evals/c/case.yaml": case_yaml(context={"add_dirs": ["data"]}), "evals/c/data/a.csv": "1"})
     assert [fixture.to for fixture in author.suite().cases[0].fixtures] == ["data/a.csv"]
+
+
+def session(*messages):
+    return "".join(json.dumps({"type": role, "message": {"content": content}}) + "\n" for role, content in messages)
+
+
+SESSION = '{"type": "summary"}\n' + session(
+    ("user", "List them."),
+    ("assistant", [{"type": "text", "text": "Looking."}]),
+    ("assistant", [{"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "ls"}}]),
+    ("user", [{"type": "tool_result", "tool_use_id": "t1", "content": [{"type": "text", "text": "a.md"}]}]),
+    ("assistant", [{"type": "text", "text": "One file."}]),
+)
+
+
+def test_a_history_is_kept_whole_and_read_as_messages(author):
+    author.write({"evals/c/case.yaml": case_yaml(context={"history_file": "h.jsonl"}), "evals/c/h.jsonl": SESSION})
+    history = author.suite().cases[0].history
+    assert history.transcript == SESSION
+    assert [(said.role, said.text, [call.output for call in said.calls]) for said in history.messages] == [
+        ("user", "List them.", []),
+        ("assistant", "Looking.", ["a.md"]),
+        ("assistant", "One file.", []),
+    ]
+    assert "h.jsonl:7: not a message" in author.write({"evals/c/h.jsonl": SESSION + "[1]"}).refusal()
+
+
+def test_a_baseline_grader_is_a_claim_with_a_reference_that_the_agent_never_sees(author):
+    grader = {"type": "baseline", "baseline_file": "good.jsonl", "criteria": "Is short"}
+    case = case_yaml(graders=[grader], context={"add_dirs": ["."]})
+    (case,) = author.write({"evals/c/case.yaml": case, "evals/c/good.jsonl": SESSION, "evals/c/a.md": ""}).suite().cases
+    assert case.assertions[0].label == "Is short"
+    assert case.assertions[0].reference.endswith("returned: a.md\n\nassistant: One file.")
+    assert [fixture.to for fixture in case.fixtures] == ["a.md"]
+
+
+def test_the_prompts_front_matter_overrides_the_case_file(author):
+    header = "---\nenv: {EVAL_B: two}\ntags: [b]\ndisallowed_tools: [Bash]\nbaseline_prompt: Plainly.\n---\nGo."
+    author.write({"evals/c/case.yaml": case_yaml({"env": {"EVAL_A": "one"}}, tags=["a"]), "evals/c/prompt.md": header})
+    (case,) = author.suite().cases
+    assert (case.env, case.tags, case.disallowed_tools) == ({"EVAL_B": "two"}, ("b",), ("Bash",))
+    assert case.baseline_prompt == "Plainly."
+
+
+@pytest.mark.parametrize(("declared", "arm"), [("tracker", "with_skill"), ("other", None)])
+def test_mocks_come_from_the_suite_the_group_and_the_case(author, declared, arm):
+    author.write({".claude-plugin/plugin.json": {"name": "kit", "mcpServers": {declared: {"command": "x"}}}})
+    author.write({f"evals/{path}.md": path for path in ("mocks/tracker/a", "g/mocks/tracker/b", "g/c/mocks/tracker/a")})
+    (case,) = (
+        author.write({"evals/g/c/case.yaml": case_yaml(graders=[GRADER | {"target": "mock_calls"}])}).suite().cases
+    )
+    assert [tool.body for tool in case.mcp_servers[0].tools] == ["g/c/mocks/tracker/a", "g/mocks/tracker/b"]
+    assert (case.assertions[0].target, case.assertions[0].arm) == ("mock_calls", arm)

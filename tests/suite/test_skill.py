@@ -66,9 +66,27 @@ def test_front_matter_that_never_ends_is_refused(author):
     [
         ("/notes now", True),
         ("Use the notes skill.", True),
+        ("Use the `Notes` skill", True),
+        ("Run /kit:notes, or $notes", True),
+        ("Apply the skill under test.", True),
+        ("Follow skills/notes/SKILL.md", True),
+        ("Fix <notes>a</notes> in ~/notes and https://a.invalid/notes", False),
+        ("Use the release-notes skill, or /notes-old", False),
         ("Tidy my notes", False),
         ("Open docs/notes or /notes.md", False),
     ],
 )
 def test_a_common_word_names_the_skill_only_when_used_as_its_name(author, prompt, named):
     assert read_skill(author.folder / "SKILL.md").is_named_in(prompt) is named
+
+
+@pytest.mark.parametrize(
+    ("prompt", "named"), [("Use code-review here", True), ("the code review skill", True), ("Do a code-review", False)]
+)
+def test_a_name_of_several_words_may_also_be_the_task(author, prompt, named):
+    assert skill(author, "---\nname: code-review\n---\n").is_named_in(prompt) is named
+
+
+@pytest.mark.parametrize(("written", "invocable"), [("true", False), ("Yes", False), ("1", False), ("off", True)])
+def test_a_switch_is_read_as_claude_code_reads_it(author, written, invocable):
+    assert skill(author, f"---\ndisable-model-invocation: {written}\n---\n").model_invocable is invocable

@@ -1,4 +1,8 @@
+import json
+import subprocess
+
 import pytest
+import yaml
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading.notes import Notes
@@ -109,36 +113,113 @@ def test_results_of_another_workspace_stay_out(author, result):
     assert private_paths(author.config())(author.folder / result)
 
 
-def test_suites_that_the_command_does_not_use_stay_out_and_data_stays_in(author):
-    suites = {
-        "evals.json": [{"prompt": "p"}],
-        "smoke.json": SUITE,
-        "more.yaml": "- prompt: p\n  expectedOutput: secret",
-        "broken.json": '[{"prompt": "p", "assertions": ["secret"]',
-        "queries.json": [{"query": "q", "should_trigger": True}],
-        "evals/cases/one.yaml": "prompt: p",
-        "tests/configured.json": [{"prompt": "p"}],
-    }
-    data = {
-        "package.json": {"tests": ["a"], "input": "b"},
-        "examples.json": [{"input": "a", "expected": "b"}],
-        "prompts.yaml": "- prompt: Draw a cat.",
-        "tsconfig.json": "{ // no JSON",
-        "template.json": SUITE,
-        "assets/sample.json": SUITE,
-        "SKILL.md": "Fill in template.json.",
-    }
-    author.write(suites | data | {"skill-eval.toml": 'suite = "tests/configured.json"'})
-    config = author.config(suite=author.folder / "smoke.json")
-    assert [file.to for file in staged_files(config, load_subject(config).skills[0])] == sorted(data)
-    assert staged(author) == sorted(swept(author)) == sorted(data)
+def test_the_skills_data_stays_though_it_is_a_fixture_or_looks_like_a_suite(author):
+    data = {"data/rates.csv": "eur,1", "examples.json": SUITE, "queries.json": [{"query": "q", "should_trigger": True}]}
+    author.write(data).cases({"files": ["data/rates.csv"]})
+    assert staged(author) == ["SKILL.md", *data]
 
 
-@pytest.mark.parametrize("old", ["../old", "evals/workspace/old"])
-def test_an_old_version_leaves_out_a_suite_that_has_since_moved(author, old):
-    author.cases({}).write({f"{old}/SKILL.md": "Old.", f"{old}/evals.json": SUITE, f"{old}/smoke.json": SUITE})
+ASKED = {
+    "prompt": 'Write the "notes"\nfor café 1.4.',
+    "assertions": ["Leads with the breaking change", {"contains": "1.4"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "withheld"),
+    [
+        (json.dumps({"evals": [ASKED]}), True),
+        (yaml.safe_dump([ASKED], width=20), True),
+        ('1. Write the "notes" for café 1.4.\n   - Leads with the breaking change', True),
+        ('For example: Write the "notes" for café 1.4. That gives 1.4 its notes.', False),
+        ("Leads with the breaking change", False),
+    ],
+)
+def test_a_file_is_withheld_only_if_it_holds_a_prompt_with_its_assertions(author, text, withheld):
+    author.write({"docs/old.bak": text, "docs/a.md": ""})
+    (case,) = author.cases(ASKED | {"files": ["docs"]}).suite().cases
+    assert ("docs/old.bak" not in staged(author)) == withheld
+    assert ("docs/old.bak" not in [fixture.to for fixture in case.fixtures]) == withheld
+    assert private_paths(author.config())(author.folder / "docs/old.bak") == withheld
+
+
+def test_suites_in_the_usual_places_stay_out_whichever_the_command_uses(author):
+    hidden = {"prompt": "p", "assertions": [{"type": "command", "run": "true", "files": ["scripts/grade.sh"]}]}
+    author.write({"evals.json": SUITE, "qa/mine.json": [hidden], "skill-eval.toml": 'suite = "qa/mine.json"'})
+    author.write({"scripts/grade.sh": "", "../other.json": SUITE})
+    config = author.config(suite="other.json")
+    assert [file.to for file in staged_files(config, load_subject(config).skills[0])] == ["SKILL.md"]
+
+
+@pytest.mark.parametrize(("body", "kept"), [("Body", []), ("Run scripts/check.py", ["scripts/check.py"])])
+def test_a_checks_files_stay_out_unless_the_skill_names_them(author, body, kept):
+    author.write({"SKILL.md": body, "scripts/check.py": "", "assets/answer.md": "", "done/a.md": ""})
+    checks = [
+        {"type": "command", "run": "true", "files": ["scripts/check.py"]},
+        {"type": "file_equals", "path": "a.md", "expected": "assets/answer.md"},
+    ]
+    assert staged(author.cases({"assertions": checks, "solution": "done"})) == ["SKILL.md", *kept]
+
+
+@pytest.mark.parametrize("old", ["../old", "evals/workspace/old", "../../elsewhere"])
+def test_an_old_version_leaves_out_the_suite_that_its_own_config_names(author, old):
+    hidden = {"prompt": "p", "assertions": [{"type": "command", "run": "true", "files": ["scripts/grade.sh"]}]}
+    files = {"SKILL.md": "Old.", "qa/cases.json": [hidden], "scripts/grade.sh": "", "a.md": "", "out/x.md": ""}
+    files["skill-eval.toml"] = "suite = 'qa/cases.json'\nworkspace = 'out'\nretired_key = 1"
+    author.cases({}).write({f"{old}/{name}": text for name, text in files.items()})
     skill = read_skill((author.folder / old / "SKILL.md").resolve())
-    assert [file.to for file in staged_files(author.config(), skill)] == ["SKILL.md"]
+    assert [file.to for file in staged_files(author.config(), skill)] == ["SKILL.md", "a.md"]
+
+
+KEYS = [
+    *(".env", ".env-prod", "prod.env", ".envrc", ".npmrc", ".pypirc", ".netrc", ".git-credentials", "id_ed25519"),
+    *(".aws/credentials", ".claude/settings.local.json", "deep/credentials.json", "server.pem"),
+]
+
+
+def test_keys_stay_out_of_the_skill_and_of_fixture_folders_unless_listed_by_name(author):
+    harmless = {".env.example": "", "ca.pem": "CERTIFICATE", "src/env.py": ""}
+    files = dict.fromkeys(KEYS, "PRIVATE KEY") | harmless
+    author.write(files | {f"evals/app/{name}": text for name, text in files.items()})
+    whole, named = author.cases({"files": [{"from": "app", "to": "."}]}, {"files": ["app/.npmrc"]}).suite().cases
+    assert [fixture.to for fixture in whole.fixtures] == list(harmless)
+    assert [fixture.to for fixture in named.fixtures] == ["app/.npmrc"]
+    assert staged(author) == sorted([*harmless, "SKILL.md"])
+
+
+def git(folder, *arguments):
+    return subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def test_what_the_repository_ignores_stays_out_unless_it_is_tracked_or_listed_by_name(author):
+    ignored, kept = ["a.log", "build/a.js", "deep/local.txt", "mine.txt"], ["build/vendored.js", "keep.log"]
+    git(author.repository, "init")
+    author.write({"../.gitignore": "*.log\n!keep.log\nbuild/\n!\n", "../.git/info/exclude": "mine.txt"})
+    for home in ("", "evals/app/"):
+        author.write({home + name: "" for name in (*ignored, *kept)} | {f"{home}deep/.gitignore": "*"})
+        git(author.folder, "add", "--force", f"{home}build/vendored.js")
+    whole, named = author.cases({"files": [{"from": "app", "to": "."}]}, {"files": ["app/a.log"]}).suite().cases
+    assert staged(author) == ["SKILL.md", *kept]
+    assert [fixture.to for fixture in (*whole.fixtures, *named.fixtures)] == [*kept, "app/a.log"]
+    assert 'leaves out "a.log"' in author.problems()
+
+
+@pytest.mark.parametrize("rule", ["notes/", "notes/**", "/notes/*", "*"])
+def test_a_skill_inside_an_ignored_folder_is_staged_without_what_other_rules_ignore(author, rule):
+    author.write({"../.gitignore": f"{rule}\n*.log", "scripts/a.py": "", "a.log": "", "evals/app/a.md": ""})
+    assert staged(author) == ["SKILL.md", "scripts/a.py"]
+    assert len(author.case(files=["app"]).fixtures) == 1
+
+
+def test_a_fixtures_repository_keeps_its_remote_and_loses_its_tokens(author, tmp_path):
+    git(author.write({"evals/app/a.md": "", "../.gitignore": "refs/\nHEAD"}).folder / "evals/app", "init")
+    for key, value in {"remote.origin.url": "https://me:TOKEN@a.invalid/x", "http.extraheader": "TOKEN"}.items():
+        git(author.folder / "evals/app", "config", key, value)
+    case = author.case(files=[{"from": "app", "to": "."}])
+    assert {".git/HEAD", ".git/config"} & {fixture.to for fixture in case.fixtures} == {".git/HEAD"}
+    assert "TOKEN" not in case.model_dump_json()
+    subprocess.run(["sh", "-c", case.setup[0]], cwd=tmp_path, check=True)
+    assert git(tmp_path, "config", "--file", ".git/config", "remote.origin.url") == "https://a.invalid/x\n"
 
 
 def test_a_second_copy_is_the_skills_and_its_suite_is_nobodys(author):

@@ -1,14 +1,20 @@
-"""Reads one assertion, in any dialect, as claims for the grader or deterministic checks."""
+"""Reads one assertion, in any dialect, as claims for the grader or as checks."""
 
 import re
-from typing import Any, TypeGuard
+from typing import Any
 
 from skill_eval_inspect.checks.assertions import Assertion, Claim
 from skill_eval_inspect.checks.kinds import CHECKS, Contains, Regex
-from skill_eval_inspect.checks.tools import TOOLS, canonical_tool
 from skill_eval_inspect.reading.documents import Fields, Node, read_document, snake_case
 from skill_eval_inspect.reading.notes import Notes
 from skill_eval_inspect.suite.dialects import names as dialects
+from skill_eval_inspect.suite.dialects.assertion_meaning import (
+    check_type,
+    is_check,
+    operand_key,
+    require_one_meaning,
+    with_operand,
+)
 from skill_eval_inspect.suite.fixtures import FixtureFinder, merged
 from skill_eval_inspect.text.quoting import quoted
 from skill_eval_inspect.text.suggestions import nearest
@@ -16,9 +22,6 @@ from skill_eval_inspect.text.suggestions import nearest
 _ARMS = {"with_only": "with_skill", "both": None}
 _TEXT_OPTIONS = ("path", "value", "pattern", "expected", "run", "tool")
 _REMARKS = ("id", "name", *dialects.REMARKS)
-_LABEL = re.compile(r"[a-z0-9]+([_-][a-z0-9]+)+")
-_NEGATIVE_TYPE = re.compile(r"(?<![a-z])(not|absent|absence|negative|forbidden)(?![a-z])")
-_NEGATION = re.compile(r"(?i)\b(no|not|cannot|never|none|nothing|neither|without|avoid\w*|omit\w*|absent|free)\b|n't")
 
 
 class AssertionReader:
@@ -26,6 +29,7 @@ class AssertionReader:
         self._finder, self._notes = finder, notes
 
     def read(self, node: Node, negate: bool = False) -> list[Assertion]:
+        """`negate` is for an item of a negative list, such as `must_not`. Raises InputError for a bad assertion."""
         if isinstance(node.value, list):
             return [assertion for item in node.items() for assertion in self.read(item, negate)]
         if not isinstance(node.value, dict):
@@ -34,78 +38,58 @@ class AssertionReader:
             ((key, value),) = node.value.items()
             name = snake_case(key)
             if name in CHECKS or name in dialects.CHECK_TYPES:
-                operand = next(iter(dialects.OPERANDS[_check_type(name)[0]]))
-                node = node.holding({"type": name} | (value if isinstance(value, dict) else {operand: value}))
+                options = value if isinstance(value, dict) else {operand_key(check_type(name)[0]): value}
+                node = node.holding({"type": name} | options)
             elif name not in (*dialects.PROSE, "type", "name"):
                 # What YAML makes of an unquoted sentence with a colon in it, or a group under a heading.
                 group = node.child(str(key), value).items() or [node.holding("")]
                 return [Claim(text=f"{key}: {item.prose()}".strip(), negate=negate) for item in group]
-        return self._mapping(Fields(self._with_operand(node)), negate)
+        return self._mapping(Fields(with_operand(node)), negate)
 
-    def _with_operand(self, node: Node) -> Node:
-        """Finds an operand under a key that elsewhere holds prose, a label or another check's operand."""
-        fields = Fields(node)
-        kind, implied = _check_type(snake_case(fields.text("type") or ""))
-        if kind not in CHECKS or _has_operand(kind, fields):
-            return node
-        keys = node.value
-        prose, text = [key for key in dialects.PROSE if key in fields], keys.get("text")
-        if kind == "contains" and prose == ["text"] and _is_word(text) and not _LABEL.fullmatch(text):
-            return node.holding(keys | {"value": text, "text": None})
-        if kind == "contains" and "pattern" in fields and not prose:
-            self._notes.warn(node.say('has a "pattern", which is read as a regular expression. For text, use "value".'))
-            return node.holding(keys | {"type": "not_regex" if implied.get("negate") else "regex"})
-        name = keys.get("name")
-        if kind == "tool_used" and _is_word(name) and (not prose or canonical_tool(name) in TOOLS):
-            return node.holding(keys | {"tool": name})
-        return node
-
-    def _mapping(self, fields: Fields, negate: bool) -> list[Assertion]:
-        node = fields.node
+    def _mapping(self, fields: Fields, in_negative_list: bool) -> list[Assertion]:
         written = snake_case(fields.text("type") or "")
-        kind, implied = _check_type(written)
+        kind, implied = check_type(written)
         words = fields.first(*dialects.PROSE, *(("value",) if written in dialects.GRADED_TYPES else ()))
-        common = self._common(fields, negate) | {"text": words.prose().strip() if words else None}
-        found: list[Assertion]
-        if kind in CHECKS and _has_operand(kind, fields):
-            implied = _switches(kind, fields) | implied
-            negated = common["negate"] != implied.get("negate", False)
-            values = common | implied | {"negate": negated}
-            found = self._any_of(fields, values) if written == "contains_any" else self._checks(kind, fields, values)
-        else:
-            if not words:
-                common["text"] = self._without_prose(written, fields)
-            elif kind == "contains" and words.path[-1] == "text" and (path := fields.text("path", "file")):
-                self._notes.warn(node.say('has no "value", so the grader decides it. For exact text, rename "text".'))
-                common["text"] = node.holding({"type": written, "path": path, "text": words.value}).prose()
-            elif not common["negate"] and _may_be_inverted(written, words.prose()):
-                self._notes.warn(
-                    node.say(
-                        f"has the type {quoted(written)}, but the grader checks that its words hold. "
-                        'If they must not, add "negate": true.'
-                    )
-                )
-            # The prose of a `not_contains` already says "not", so what the type implies is left out.
-            found = [node.holding(common).parse(Claim)]
-        graded = "The grader is given the assertion's words alone."
-        self._notes.unused(fields, _REMARKS, graded if found and isinstance(found[0], Claim) else "")
+        common = self._common(fields)
+        if not is_check(kind, fields):
+            text = self._sentence(written, words, fields, common["negate"])
+            common |= {"text": text, "negate": common["negate"] != in_negative_list}
+            self._notes.unused(fields, _REMARKS, "The grader is given the assertion's words alone.")
+            return [fields.node.holding(common).parse(Claim)]
+        if implied.get("negate") and (in_negative_list or common["negate"]):
+            raise fields.node.error(
+                f"has the negative type {quoted(written)} and is negated again, so it could mean either. "
+                'List it under "assertions", without "negate".'
+            )
+        switches = _switches(kind, fields)
+        flips = (common["negate"], in_negative_list, implied.get("negate", False), switches.get("negate", False))
+        if implied.get("negate") and switches.get("negate"):
+            raise fields.node.error(
+                f'has the negative type {quoted(written)} and "expected": false, so it could mean either. Keep one.'
+            )
+        text_option = {"text": words.prose().strip() if words else None}
+        values = common | text_option | implied | switches | {"negate": sum(flips) % 2 == 1}
+        found = self._any_of(fields, values) if written == "contains_any" else self._checks(kind, fields, values)
+        self._notes.unused(fields, _REMARKS, advice="")
         return found
 
-    def _common(self, fields: Fields, negate: bool) -> dict[str, Any]:
+    def _common(self, fields: Fields) -> dict[str, Any]:
         values = {key: node.value for key in ("negate", "weight") if (node := fields.first(key))}
         if arm := fields.text("arm"):
             values["arm"] = _ARMS.get(snake_case(arm), snake_case(arm))
         read = fields.node.holding(values | {"text": ""}).parse(Claim)
-        return {"negate": read.negate != negate, "weight": read.weight, "arm": read.arm}
+        return {"negate": read.negate, "weight": read.weight, "arm": read.arm}
 
-    def _without_prose(self, written: str, fields: Fields) -> str:
-        node = fields.node
-        kind = _check_type(written)[0]
-        if (name := fields.text("name")) and not fields.unused(_REMARKS):
-            return name
+    def _sentence(self, written: str, words: Node | None, fields: Fields, negated: bool) -> str:
+        """What the grader is asked about an assertion that is no check."""
+        node, kind = fields.node, check_type(written)[0]
+        if not words and not fields.unused(_REMARKS):
+            words = fields.first("name")
+        if words:
+            require_one_meaning(node, written, words, negated)
+            return words.prose().strip()
         if kind in CHECKS:
-            operand = next(iter(dialects.OPERANDS[kind]))
-            raise node.error(f'is a {kind} check with no "{operand}". Add one, or a "text" for the grader.')
+            raise node.error(f'is a {kind} check with no "{operand_key(kind)}". Add one.')
         if meant := nearest(written, CHECKS, 0.8):
             raise node.error(f"has the unknown type {quoted(written)}. Did you mean {quoted(meant)}?")
         self._notes.warn(node.say('is no check that we know and has no "text", so the grader gets it as written.'))
@@ -118,7 +102,7 @@ class AssertionReader:
         own = [key for key in keys if key not in (*Assertion.model_fields, "type", "expected_file")]
         nodes = {key: node for key in own if (node := fields.first(key, *aliases.get(key, ()), blank=True))}
         # Several values, or several paths, are a check each.
-        operand = next(iter(aliases))
+        operand = operand_key(kind)
         several = operand in ("value", "pattern", "path") and isinstance(nodes[operand].value, list)
         variants = [nodes | {operand: item} for item in nodes[operand].items()] if several else [nodes]
         checks: list[Assertion] = []
@@ -135,27 +119,26 @@ class AssertionReader:
         each = self._checks("contains", fields, values | {"text": None})
         if not (texts := [check for check in each if isinstance(check, Contains)]):
             return []
-        pattern = "(?i)" * texts[0].ignore_case + "|".join(re.escape(check.value) for check in texts)
-        return [fields.node.holding(values | {"pattern": pattern, "path": texts[0].path}).parse(Regex)]
+        pattern = "|".join(re.escape(check.value) for check in texts)
+        shared = {key: value for key, value in texts[0] if key in Regex.model_fields and key != "type"}
+        own = {"text": values["text"], "pattern": f"(?i){pattern}" if texts[0].ignore_case else pattern}
+        return [fields.node.holding(shared | own).parse(Regex)]
 
     def _resolved(self, kind: str, fields: Fields, nodes: dict[str, Node], options: dict[str, Any]) -> dict[str, Any]:
-        """The options that are written one way and held another."""
+        """The options that are written in one form and kept in another."""
         if kind == "command" and "files" in nodes:
             return {"files": merged(map(self._finder.entry, nodes["files"].items()), nodes["files"])}
-        flags = fields.node.value.get("flags")
-        if kind == "regex" and re.fullmatch("[ims]+", inline := str(flags).replace("g", "")):
-            fields.every("flags")
-            return {"pattern": f"(?{inline}){options['pattern']}"}
+        if kind == "regex":
+            return {"pattern": _with_flags(options["pattern"], fields, options.get("ignore_case", False))}
         if kind == "json_schema" and isinstance(nodes["schema"].value, str):
             if not (file := self._finder.file(nodes["schema"])):
-                raise self._finder.missing(nodes["schema"])
+                raise self._finder.paths.missing(nodes["schema"])
             return {"schema": read_document(file.source).value}
         if kind == "file_equals" and nodes["expected"].path[-1] == "expected":
             file = self._finder.file(nodes["expected"])
             if not file and re.fullmatch(r"[\w.-]+(/[\w.-]+)+\.[A-Za-z]\w*", options["expected"]):
-                raise self._finder.missing(
-                    nodes["expected"], ' For literal text, write "value" in place of "expected".'
-                )
+                advice = ' For literal text, write "value" in place of "expected".'
+                raise self._finder.paths.missing(nodes["expected"], advice)
             return {"expected_file": file}
         if kind == "tool_order":
             if "tools" in nodes:
@@ -163,43 +146,37 @@ class AssertionReader:
             return {"tools": [self._step(step) for step in fields.every("before", "after")], "first_calls": True}
         return {}
 
-    def _step(self, node: Node) -> dict[str, str | None]:
+    def _step(self, node: Node) -> dict[str, Any]:
         if not isinstance(node.value, dict):
             return {"tool": node.text()}
         fields = Fields(node)
-        step = {"tool": fields.text("tool"), "pattern": fields.text("pattern", "input_match")}
+        step: dict[str, Any] = {"tool": fields.text("tool"), "pattern": fields.text("pattern", "input_match")}
+        if succeeded := fields.first("succeeded"):
+            step["succeeded"] = succeeded.truth()
         self._notes.unused(fields, advice="")
         return step
 
 
-def _check_type(written: str) -> tuple[str, dict[str, bool]]:
-    return dialects.CHECK_TYPES.get(written, (written, {}))
+def _with_flags(pattern: str, fields: Fields, ignore_case: bool) -> str:
+    flags = str(fields.node.value.get("flags")).replace("g", "")
+    if re.fullmatch("[ims]+", flags):
+        fields.every("flags")
+    else:
+        flags = ""
+    if (switch := fields.first("ignore_case")) is not None:
+        ignore_case = switch.truth()
+    if ignore_case and "i" not in flags and not pattern.startswith("(?i)"):
+        flags += "i"
+    return f"(?{flags}){pattern}" if flags else pattern
 
 
 def _switches(kind: str, fields: Fields) -> dict[str, bool]:
     """Options that other tools write the other way round."""
     values = fields.node.value
-    others = {"case_sensitive": "ignore_case"} if kind == "contains" else {}
+    others = {"case_sensitive": "ignore_case"} if kind in ("contains", "regex") else {}
     # Where `expected` can be the operand, it is a switch only beside a `value`.
     if kind != "file_equals" and (kind != "contains" or "value" in fields):
         others["expected"] = "negate"
     return {
         ours: not values[key] for key, ours in others.items() if isinstance(values.get(key), bool) and fields.first(key)
     }
-
-
-def _may_be_inverted(written: str, words: str) -> bool:
-    """The type says "not", and English words do not."""
-    return bool(_NEGATIVE_TYPE.search(written)) and words.isascii() and not _NEGATION.search(words)
-
-
-def _is_word(value: object) -> TypeGuard[str]:
-    """No sentence is one word, except in a script that is written without spaces."""
-    return isinstance(value, str) and re.fullmatch(r"[!-~]+", value) is not None
-
-
-def _has_operand(kind: str, fields: Fields) -> bool:
-    operand, others = next(iter(dialects.OPERANDS[kind].items()))
-    if kind == "file_equals" and fields.node.value.get("expected") == "":
-        return True
-    return any(name in fields for name in (operand, *others)) or (kind == "tool_order" and "before" in fields)

@@ -33,9 +33,12 @@ ASSERTIONS = (
     "quality_checks",
     "criteria",
     "success_criteria",
+    "evaluation_criteria",
     "rubric",
     "required_actions",
 )
+SHARED_ASSERTIONS = ("global_assertions", "global_expectations", "evaluation_criteria")
+"""Lists beside the cases, whose assertions every case gets."""
 NEGATIVE_ASSERTIONS = ("must_not", "anti_expectations", "forbidden_behaviors", "forbidden_actions", "should_not")
 REQUIRED_TEXTS = ("must_contain", "should_contain", "expected_contains")
 FORBIDDEN_TEXTS = ("must_not_contain", "should_not_contain", "expected_not_contains")
@@ -56,20 +59,24 @@ GRADED_TYPES = ("llm", "llm_rubric", "llm_judge", "semantic", "rubric", "judge")
 """Types whose `value` is prose for the grader."""
 CHECK_TYPES: dict[str, tuple[str, dict[str, bool]]] = {
     "content_contains": ("contains", {}),
-    "output_contains": ("contains", {}),
+    "output_contains": ("contains", {"ignore_case": True}),
     "file_contains": ("contains", {}),
     "contains_all": ("contains", {}),
     "contains_any": ("contains", {}),
     "icontains": ("contains", {"ignore_case": True}),
     "not_contains": ("contains", {"negate": True}),
     "content_not_contains": ("contains", {"negate": True}),
-    "output_not_contains": ("contains", {"negate": True}),
+    "output_not_contains": ("contains", {"negate": True, "ignore_case": True}),
     "file_not_contains": ("contains", {"negate": True}),
     "content_regex": ("regex", {}),
-    "output_matches": ("regex", {}),
+    "output_matches": ("regex", {"ignore_case": True}),
     "matches": ("regex", {}),
     "not_regex": ("regex", {"negate": True}),
-    "output_not_matches": ("regex", {"negate": True}),
+    "output_not_matches": ("regex", {"negate": True, "ignore_case": True}),
+    "file_matches": ("regex", {}),
+    "file_not_matches": ("regex", {"negate": True}),
+    "not_matches": ("regex", {"negate": True}),
+    "not_icontains": ("contains", {"negate": True, "ignore_case": True}),
     "file_not_exists": ("file_exists", {"negate": True}),
     "file_absent": ("file_exists", {"negate": True}),
     "equals": ("file_equals", {}),
@@ -77,6 +84,10 @@ CHECK_TYPES: dict[str, tuple[str, dict[str, bool]]] = {
     "tool_not_called": ("tool_used", {"negate": True}),
 }
 """Another type's name -> our check, and the options that the name implies."""
+NEGATING_WORDS = {"not", "no", "never", "absent", "absence", "negative", "forbidden", "excludes", "avoids", "anti"}
+"""A type whose name has one of these leaves it open whether its sentence must be true or false."""
+COPILOT_TOOLS = {"view": "read_file", "create": "write_file", "create_file": "write_file", "powershell": "bash"}
+"""The names under `expect_tools` and `reject_tools` that no agent of ours uses."""
 OPERANDS: dict[str, dict[str, tuple[str, ...]]] = {
     "file_exists": {"path": ("file", "value")},
     "file_unchanged": {"path": ("file", "value")},

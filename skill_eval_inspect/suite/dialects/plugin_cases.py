@@ -1,178 +1,125 @@
 """Reads a `claude plugin eval` case: a folder with `case.yaml` or `prompt.md`, and `graders/*.md`."""
 
-import re
 from pathlib import Path
-from typing import Any
 
-from skill_eval_inspect.checks.assertions import Assertion
-from skill_eval_inspect.checks.tool_checks import ToolOrder, ToolUsed
-from skill_eval_inspect.checks.tools import TOOLS
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading import front_matter
-from skill_eval_inspect.reading.documents import Fields, Node, read_document, read_text
+from skill_eval_inspect.reading.documents import Document, Fields, Node, read_document, read_text
+from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.configuring import require_beside
-from skill_eval_inspect.suite.dialects.case_reader import CaseReader, Draft
+from skill_eval_inspect.suite.dialects import agent_keys, workspace_keys
+from skill_eval_inspect.suite.dialects.case_reader import CaseReader, read_baseline_prompt, read_tags
+from skill_eval_inspect.suite.dialects.draft import Draft
+from skill_eval_inspect.suite.dialects.history import read_history
+from skill_eval_inspect.suite.dialects.plugin_graders import read_grader
 from skill_eval_inspect.suite.dialects.scaffolds import scaffold_commands
-from skill_eval_inspect.suite.fixtures import Unrunnable
-from skill_eval_inspect.text.quoting import located, quoted
+from skill_eval_inspect.text.quoting import located
 
-_REMARKS = ("schema_version", "description", "tags", "plugins")
-_NOT_HONOURED = {
-    "history_file": "resuming a recorded session",
+_REMARKS = ("schema_version", "description", "plugins")
+_NOT_SUPPORTED = {
     "artifact_publish": "publishing artifacts",
     "growthbook_overrides": "overriding Claude Code's feature flags",
 }
 _SET_BY_FLAG = {"runs": "--epochs", "model": "--model"}
-_GRADERS = ("regex", "tool_used", "tool_order", "file_exists", "llm")
 _BODY_KEY = {"regex": "pattern", "llm": "criteria", "baseline": "criteria"}
-_TARGETS = {"last_message": "answer", "files": "files", "trace": "trace"}
-_FOCUS = {"last_message": "", "files": "Judge the list of files created. ", "trace": "Judge the tool calls too. "}
+_SHARED_READERS = (
+    read_baseline_prompt,
+    read_tags,
+    agent_keys.read_limits,
+    agent_keys.read_tools,
+    agent_keys.read_env,
+    workspace_keys.read_solution,
+)
+"""For the keys that our own cases write in the same way."""
 
 
-def read_plugin_case(folder: Path, reader: CaseReader) -> Draft:
-    sections, prompt = _sections(folder, reader)
-    name = _last(sections, "name")
-    draft = Draft(sections[0].node, name.text() if name else folder.name, {"limits": reader.config.limits})
-    written = _last(sections, "prompt")
-    if not (prompt := prompt or (written.text() if written else "")):
-        raise draft.node.error("has no prompt. Write it in prompt.md, or as execution.prompt in case.yaml.")
-    draft.values["prompt"] = prompt
-    for theirs, ours in (("append_system_prompt", "system"), ("expected_outcome", "expected_output")):
-        if node := _last(sections, theirs):
-            draft.values[ours] = node.text()
-    for fields in sections:
-        with reader.part_of(draft):
-            _read_section(fields, folder, reader, draft)
-    for file in sorted(folder.glob("graders/*.md")):
-        with reader.part_of(draft):
-            header, body = _markdown(file, folder, reader)
-            if header.value:
-                own = {"name": file.stem, _BODY_KEY.get(str(header.value.get("type")), "description"): body or None}
-                draft.assertions += _grader(header.holding(own | header.value), reader)
-    for mocks in {folder / "mocks", folder.parent / "mocks"}:
-        with reader.part_of(draft):
-            if any(mocks.glob("*/*.md")):
-                raise Unrunnable(
-                    f"{located(mocks)}: mocked MCP servers are not supported, so {folder.name} cannot run."
-                )
+def read_plugin_case(folder: Path, position: int, reader: CaseReader) -> Draft:
+    """Never raises: a fault is left in the draft."""
+    draft = reader.draft(Node({}, Document(folder / "prompt.md", ""), owner=f"case {folder.name}"), position)
+    draft.id = folder.name
+    with draft.notes.refusing():
+        sections, body = _sections(folder, draft, reader.config)
+        draft.node = sections[0].node
+        _read_texts(sections, body, draft)
+        with draft.notes.refusing():
+            reader.add_mock_servers(draft, [home / "mocks" for home in _homes(folder, reader.config)])
+        for fields in sections:
+            _read_section(fields, folder, draft)
+        for file in sorted(folder.glob("graders/*.md")):
+            with draft.notes.refusing():
+                header, text = _markdown(file, folder, reader.config)
+                if header.value:
+                    own = {"name": file.stem, _BODY_KEY.get(str(header.value.get("type")), "description"): text or None}
+                    draft.assertions += read_grader(header.holding(own | header.value), folder, draft)
     return draft
 
 
-def _sections(folder: Path, reader: CaseReader) -> tuple[list[Fields], str]:
-    """The mappings that hold the case's keys, later ones winning; and the body of prompt.md."""
+def _sections(folder: Path, draft: Draft, config: Config) -> tuple[list[Fields], str]:
+    """The mappings that hold the case's keys, in the order in which they override each other, and prompt.md's body."""
     sections, body = [], ""
     if (file := folder / "case.yaml").exists():
-        require_beside(file, folder, reader.config)
+        require_beside(file, folder, config)
         top = Fields(read_document(file).known_as(f"case {folder.name}"))
         for loss in top.node.document.losses():
-            reader.notes.error(loss)
+            draft.notes.error(loss)
         sections = [top, *map(Fields, top.every("context", "execution"))]
     if (file := folder / "prompt.md").exists() or not sections:
-        header, body = _markdown(file, folder, reader)
+        header, body = _markdown(file, folder, config)
         sections.append(Fields(header))
     return sections, body
 
 
-def _markdown(file: Path, folder: Path, reader: CaseReader) -> tuple[Node, str]:
-    require_beside(file, folder, reader.config)
+def _markdown(file: Path, folder: Path, config: Config) -> tuple[Node, str]:
+    require_beside(file, folder, config)
     header, body = front_matter.split(read_text(file), file)
     if body.strip().startswith("TODO: describe what"):
         raise InputError(f"{located(file)}: still holds the template's TODO. Write the case.")
     return front_matter.strict(header, file).known_as(f"case {folder.name}"), body.strip()
 
 
-def _last(sections: list[Fields], key: str) -> Node | None:
-    return next(reversed([node for fields in sections for node in fields.every(key)]), None)
+def _homes(folder: Path, config: Config) -> list[Path]:
+    """The folders from the top of the suite down to the case's own. Each may have mocks."""
+    tops = (layout.evals_folder(config.folder), config.suite)
+    top = next((top for top in tops if top and top != folder and folder.is_relative_to(top)), folder.parent)
+    return [home for home in reversed((folder, *folder.parents)) if home.is_relative_to(top)]
 
 
-def _read_section(fields: Fields, folder: Path, reader: CaseReader, draft: Draft) -> None:
-    reader.flat_limits(fields, draft)
-    reader.shared_keys(fields, draft)
-    if tools := fields.first("allowed_tools", blank=True):
-        reader.tools(tools, draft)
-    for key, flag in _SET_BY_FLAG.items():
-        if node := fields.first(key):
-            reader.notes.warn(node.say(f"is not used: {flag} sets it for every case."))
-    for key, what in _NOT_HONOURED.items():
-        with reader.part_of(draft):
-            if (node := fields.first(key)) and node.value is not False:
-                raise Unrunnable(node.say(f"cannot be honoured: {what} is not supported."))
-    for node in fields.items("add_dirs"):
-        with reader.part_of(draft):
-            draft.files.append(reader.finder.entry(node, folder))
-    with reader.part_of(draft):
-        if script := fields.first("scaffold_script"):
-            draft.setup += scaffold_commands(script, folder, reader.finder)
-    for node in fields.items("graders"):
-        with reader.part_of(draft):
-            draft.assertions += _grader(node, reader)
-    reader.notes.unused(fields, _REMARKS)
+def _read_texts(sections: list[Fields], body: str, draft: Draft) -> None:
+    def last(key: str) -> str | None:
+        return next(reversed([node.text() for fields in sections for node in fields.every(key)]), None)
 
-
-def _grader(node: Node, reader: CaseReader) -> list[Assertion]:
-    """Rewrites a grader as one of our assertions, and reads that."""
-    fields = Fields(node)
-    kind, name = fields.text("type"), fields.text("name")
-    if kind not in _GRADERS:
-        raise Unrunnable(node.say(f"the grader type {quoted(kind)} is not supported. Use {', '.join(_GRADERS)}."))
-    ours: dict[str, Any] = {"type": kind, "text": name}
-    if kind == "llm":
-        if not (criteria := fields.text("criteria")):
-            raise node.error("is an llm grader with no criteria. Say what a good response looks like.")
-        focus, path = _target(fields.first("focus", "target"))
-        ours["text"] = (f"Judge the file {path}. " if path else _FOCUS[focus]) + criteria
-    elif kind == "regex":
-        ours |= _regex(fields, reader)
-    elif kind == "file_exists":
-        exists = fields.text("exists") or "true"
-        if exists not in ("true", "false"):
-            raise node.error('has an "exists" that is neither true nor false.')
-        ours |= {"created": True, "negate": exists == "false"}
-    rest = {str(left.path[-1]): left.value for left in fields.unused()}
-    found = reader.assertions.read(node.holding(rest | ours))
-    for check in found:
-        if kind != "llm" and not hasattr(check, "type"):
-            raise node.error(f"is a {kind} grader with nothing to check. Add its pattern, path or tool.")
-        needed = (
-            check.tools
-            if isinstance(check, ToolOrder)
-            else [check]
-            if isinstance(check, ToolUsed) and check.least
-            else []
-        )
-        for step in needed:
-            if step.tool not in TOOLS:
-                raise Unrunnable(node.say(f"expects a call to {quoted(step.tool)}, which the agent does not have."))
-    return found
-
-
-def _regex(fields: Fields, reader: CaseReader) -> dict[str, Any]:
-    pattern, flags, match = fields.text("pattern"), fields.text("flags") or "", fields.text("match") or "contains"
-    target, path = _target(fields.first("target"))
-    if not re.fullmatch(r"contains|not_contains|count:\d{1,9}", match):
-        raise fields.node.error(f"has the match {quoted(match)}. Use contains, not_contains or count:N.")
-    if unknown := set(flags) - set("dgimsuv"):
-        raise Unrunnable(fields.node.say(f"the regex flag {quoted(min(unknown))} is not supported."))
-    if target == "trace":
-        reader.notes.warn(fields.node.say("reads the trace, which here is tool calls and not Claude Code's own JSON."))
-    inline = "".join(flag for flag in "ims" if flag in flags)
-    # JavaScript's "any character" class and named back-reference.
-    pattern = pattern and re.sub(r"\\k<(\w+)>", r"(?P=\1)", re.sub(r"(?<!\\)\[\^\]", r"[\\s\\S]", pattern))
-    return {
-        "pattern": pattern and (f"(?{inline}){pattern}" if inline else pattern),
-        "path": path,
-        "target": _TARGETS[target],
-        "negate": match == "not_contains",
-        "count": match.partition(":")[2] or None,
+    draft.id = last("name") or draft.id
+    written = last("prompt")
+    if not (prompt := body or written):
+        raise draft.node.error("has no prompt. Write it in prompt.md, or as execution.prompt in case.yaml.")
+    draft.values |= {
+        "prompt": prompt,
+        "system": last("append_system_prompt"),
+        "expected_output": last("expected_outcome"),
     }
 
 
-def _target(node: Node | None) -> tuple[str, str | None]:
-    """What a grader looks at, and the file if it is one."""
-    if node is None:
-        return "last_message", None
-    if isinstance(node.value, dict) and (path := Fields(node).text("path")):
-        return "last_message", path
-    if node.prose() not in _TARGETS:
-        raise Unrunnable(node.say(f"{quoted(node.prose())} is not supported. Use {', '.join(_TARGETS)} or a file."))
-    return node.text(), None
+def _read_section(fields: Fields, folder: Path, draft: Draft) -> None:
+    notes = draft.notes
+    for read in _SHARED_READERS:
+        with notes.refusing():
+            read(fields, draft)
+    for key, flag in _SET_BY_FLAG.items():
+        if node := fields.first(key):
+            notes.warn(node.say(f"is not used: {flag} sets it for every case."))
+    for key, what in _NOT_SUPPORTED.items():
+        if (node := fields.first(key)) and node.value is not False:
+            notes.refusals.append(node.say(f"cannot be used: {what} is not supported. Remove the key."))
+    with notes.refusing():
+        read_history(fields, draft, folder)
+    for node in fields.items("add_dirs"):
+        with notes.refusing():
+            draft.add_files(node, folder)
+    with notes.refusing():
+        if script := fields.first("scaffold_script"):
+            draft.setup += scaffold_commands(script, folder, draft.finder)
+    for node in fields.items("graders"):
+        with notes.refusing():
+            draft.assertions += read_grader(node, folder, draft)
+    notes.unused(fields, _REMARKS)

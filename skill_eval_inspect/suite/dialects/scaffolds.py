@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skill_eval_inspect.reading import bounds
 from skill_eval_inspect.reading.documents import Node, read_text
-from skill_eval_inspect.suite.fixtures import FixtureFinder, Unrunnable
+from skill_eval_inspect.suite.fixtures import FixtureFinder
 from skill_eval_inspect.text.quoting import quoted
 
 _HOME = "/tmp/scaffold"
@@ -19,7 +19,7 @@ _BYTES_PER_COMMAND = 60_000
 
 def scaffold_commands(node: Node, folder: Path, finder: FixtureFinder) -> list[str]:
     listed = finder.entry(node, folder)
-    if listed.swept:
+    if not listed.by_name:
         raise node.error("must name one script.")
     script = listed.fixtures[0]
     text = read_text(script.source)
@@ -27,15 +27,15 @@ def scaffold_commands(node: Node, folder: Path, finder: FixtureFinder) -> list[s
     if not finds_itself and len(text.encode()) < _BYTES_PER_COMMAND:
         return [f"bash -c {shlex.quote(text)}"]
     if finds_itself and (re.search(r"/\.\.(?!\.)", text) or not script.source.is_relative_to(folder.resolve())):
-        raise Unrunnable(node.say(f"{quoted(node.value)} reads files outside its case's folder. Move them into it."))
+        raise node.error(f"{quoted(node.value)} reads files outside its case's folder. Move them into it.")
     # The script copies files that lie beside it. They travel in the commands, since fixtures would stay in view.
     beside = finder.entry(node.holding("."), folder) if finds_itself else listed
     if beside.size > bounds.SCAFFOLD_BYTES:
         limit = bounds.SCAFFOLD_BYTES // 10**6
-        raise Unrunnable(node.say(f"has more than {limit} MB of files beside it. List them under add_dirs."))
+        raise node.error(f"has more than {limit} MB of files beside it. List them under add_dirs.")
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
-        for file in beside.fixtures:
+        for file in (file for file in beside.fixtures if not file.to.startswith("mocks/")):
             content = text.encode() if file.source == script.source else file.source.read_bytes()
             member = tarfile.TarInfo(file.to)
             member.size, member.mode = len(content), 0o755 if file.source.stat().st_mode & 0o100 else 0o644

@@ -8,12 +8,16 @@ from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading import bounds
 from skill_eval_inspect.reading.documents import Fields, Node, read_document, snake_case
 from skill_eval_inspect.reading.notes import Notes
+from skill_eval_inspect.reading.problems import without_repeats
+from skill_eval_inspect.reading.walking import children
 from skill_eval_inspect.skill.skill import read_skill
+from skill_eval_inspect.skill.skill_file import skill_file_in
 from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.cases import Query, Triggers
 from skill_eval_inspect.suite.configuring import require_beside
 from skill_eval_inspect.suite.dialects import names as dialects
 from skill_eval_inspect.suite.dialects.case_reader import read_id
+from skill_eval_inspect.suite.kinds import expects_activation, has_trigger_section, keys_of, kind_of
 from skill_eval_inspect.text.quoting import located, quoted
 
 _EXAMPLE = '[{"query": "...", "should_trigger": true}]'
@@ -23,6 +27,7 @@ _ANSWERS = {
 }
 _TYPES = {"should_trigger", "should_not_trigger"}
 """A bare "trigger" under `type` may name the kind of test, and not its answer."""
+_SKILL_LISTS = ("skills", *dialects.TRIGGER_SECTIONS)
 Entry = tuple[Node, bool | None]
 """A query, with the answer that its list or its expected skill implies."""
 
@@ -33,7 +38,8 @@ def read_triggers(config: Config, notes: Notes) -> Triggers:
     queries: list[Query] = []
     seen: dict[str, tuple[Node, Query]] = {}
     with notes.refusing():
-        for node, should_trigger in _answerable(_every_entry(config, notes), _own_names(config), notes):
+        ours = _own_names(config)
+        for node, should_trigger in _answerable(_every_entry(config, ours, notes), ours, notes):
             with notes.refusing():
                 query = _query(node, should_trigger, notes)
                 first, twin = seen.setdefault(query.prompt.strip(), (node, query))
@@ -44,10 +50,10 @@ def read_triggers(config: Config, notes: Notes) -> Triggers:
                 elif first is not node:
                     notes.warn(node.say(f"repeats the query at {first.where}, so it counts twice. Remove one."))
                 queries.append(query)
-    return Triggers(source=source, queries=tuple(queries), problems=notes.problems)
+    return Triggers(source=source, queries=tuple(queries), problems=without_repeats(notes.problems))
 
 
-def _every_entry(config: Config, notes: Notes) -> list[Entry]:
+def _every_entry(config: Config, ours: set[str], notes: Notes) -> list[Entry]:
     source = config.triggers or config.folder
     entries: list[Entry] = []
     if config.triggers:
@@ -56,7 +62,8 @@ def _every_entry(config: Config, notes: Notes) -> list[Entry]:
             root = read_document(file)
             for loss in root.document.losses():
                 notes.error(loss)
-            entries += _entries(root, notes)
+            parts = _own_parts(root, ours, config)
+            entries += [entry for part in parts for entry in _entries(part, notes, part is not root or None)]
     if not entries:
         raise InputError(
             f"{located(source)}: no trigger queries found. Write {_EXAMPLE} in evals/trigger-eval.json, "
@@ -67,9 +74,38 @@ def _every_entry(config: Config, notes: Notes) -> list[Entry]:
     return entries
 
 
-def _entries(node: Node, notes: Notes) -> Iterator[Entry]:
-    if isinstance(node.value, list) or layout.kind_of(node.value) == "case":
-        yield from ((item, None) for item in node.items())
+def _own_parts(root: Node, ours: set[str], config: Config) -> list[Node]:
+    """Our skill's parts of a file that is keyed by skill. Any other file is ours as a whole."""
+    groups = _by_name(root)
+    groups = next((inner for name, node in groups if name in _SKILL_LISTS and (inner := _by_name(node))), groups)
+    if own := [node for name, node in groups if name in ours]:
+        return own
+    siblings = {snake_case(folder.name) for folder in children(config.folder.parent) if skill_file_in(folder)}
+    if any(name in siblings for name, _ in groups):
+        raise root.error(f"is keyed by skill, and has no queries for {quoted(config.folder.name)}. Add that key.")
+    return [root]
+
+
+def _by_name(node: Node) -> list[tuple[str, Node]]:
+    """The groups of queries in a mapping by their keys, or in a list by their `skill`, `skill_name` or `name`."""
+    if isinstance(node.value, dict):
+        members = (node.child(str(key), value) for key, value in node.value.items() if isinstance(value, dict | list))
+        own_keys = {*dialects.QUERY_LISTS, *dialects.POSITIVE_QUERIES, *dialects.NEGATIVE_QUERIES}
+        named = ((snake_case(str(member.path[-1]).rpartition(":")[2]), member) for member in members)
+        return [(name, member) for name, member in named if name not in own_keys]
+    groups = (item for item in node.items() if isinstance(item.value, dict) and kind_of(item.value) != "case")
+    return [(name, group) for group in groups for name in _words(group, "skill", "skill_name", "name")]
+
+
+def _entries(node: Node, notes: Notes, bare_answer: bool | None = None) -> Iterator[Entry]:
+    """`bare_answer` is the answer of a query that is only a text, in a list that does not imply one."""
+    if isinstance(node.value, list) or kind_of(node.value) == "case":
+        yield from ((item, bare_answer if isinstance(item.value, str) else None) for item in node.items())
+    elif expects_activation(node.value) and not has_trigger_section(node.value):
+        for scenario in Fields(node).items("scenarios"):
+            fields = Fields(scenario)
+            expected = fields.first("expect_activation")
+            yield scenario.holding({"query": fields.text(*dialects.QUERY)}), not expected or expected.truth()
     elif isinstance(node.value, dict):
         fields = Fields(node)
         if sections := fields.every(*dialects.TRIGGER_SECTIONS):
@@ -78,7 +114,7 @@ def _entries(node: Node, notes: Notes) -> Iterator[Entry]:
             return
         yield from ((item, True) for item in fields.items(*dialects.POSITIVE_QUERIES))
         yield from ((item, False) for item in fields.items(*dialects.NEGATIVE_QUERIES))
-        others = [snake_case(left.path[-1]) for left in fields.unused() if layout.kind_of(left.value) == "triggers"]
+        others = [snake_case(left.path[-1]) for left in fields.unused() if kind_of(left.value) == "triggers"]
         yield from (entry for inner in fields.every(*dialects.QUERY_LISTS, *others) for entry in _entries(inner, notes))
         notes.unused(fields, dialects.SUITE_REMARKS, advice="")
 
@@ -110,7 +146,7 @@ def _answerable(entries: list[Entry], ours: set[str], notes: Notes) -> list[Entr
     kept: list[Entry] = []
     left_out: dict[str, list[Node]] = {}
     for node, implied in entries:
-        keys, owners = layout.keys_of(node.value), _words(node, "skill")
+        keys, owners = keys_of(node.value), _words(node, "skill")
         expected = _words(node, *dialects.EXPECTED_SKILL)
         stated = expected & _ANSWERS.keys() or _words(node, "type") & _TYPES
         unanswered = implied is None and not stated and not keys & {*dialects.SHOULD_TRIGGER}
