@@ -6,10 +6,12 @@ from functools import singledispatch
 from pathlib import Path
 from typing import IO
 
+from rich.console import RenderableType
+
 from skill_eval_inspect.authoring.audit_report import AuditReport
 from skill_eval_inspect.authoring.init_report import InitReport
 from skill_eval_inspect.config.settings import Config
-from skill_eval_inspect.plan.estimate import Estimate
+from skill_eval_inspect.plan.estimate import ComparisonEstimate, Estimate
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.comparison import Comparison
 from skill_eval_inspect.records.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
@@ -36,17 +38,35 @@ def _benchmark(result: Benchmark, config: Config) -> None:
 
 @show.register
 def _estimate(result: Estimate, config: Config) -> None:
-    cost = "its cost is unknown" if result.cost_usd is None else f"roughly {wording.dollars(result.cost_usd)}"
-    plan = (
-        f"{result.skill_name}: {counted(result.cases, 'case')} x {counted(len(result.arms), 'arm')} x "
-        f"{counted(result.epochs, 'epoch')} = {counted(result.runs, 'run')} on {result.model} "
-        f"({result.agent} agent, {result.delivery}).\n"
-        f"About {counted(result.agent_calls, 'agent call')} and {counted(result.grader_calls, 'grader call')}: "
-        f"{cost} ({result.basis})."
-    )
     fixtures = [f"case {case}: {listing(paths, 20)}" for case, paths in result.fixtures.items()]
     staged = listed("The skill's files, which go into its arm's sandboxes", result.staged)
-    show_parts([*staged, *listed("Fixtures", fixtures), *listed("Cannot run", result.blocked), plain(plan)])
+    show_parts([*staged, *listed("Fixtures", fixtures), *_left_out(result), plain(_planned(result))])
+
+
+@show.register
+def _comparison_estimate(result: ComparisonEstimate, config: Config) -> None:
+    total = f"In all, {counted(result.runs, 'run')} in {counted(len(result.cells), 'cell')}: {_cost(result.cost_usd)}."
+    show_parts([*_left_out(result.cells[0]), *(plain(_planned(cell)) for cell in result.cells), plain(total, "bold")])
+
+
+def _left_out(result: Estimate) -> list[RenderableType]:
+    excluded = [f"case {case}: {why}" for case, why in result.excluded.items()]
+    return [*listed("Cannot run", result.blocked), *listed("Excluded from the lift", excluded)]
+
+
+def _planned(result: Estimate) -> str:
+    effort = f", {result.effort} effort" if result.effort else ""
+    return (
+        f"{result.skill_name}: {counted(result.cases, 'case')} x {counted(len(result.arms), 'arm')} x "
+        f"{counted(result.epochs, 'epoch')} = {counted(result.runs, 'run')} on {result.model} "
+        f"({result.agent} agent, {result.delivery}{effort}).\n"
+        f"About {counted(result.agent_calls, 'agent call')} and {counted(result.grader_calls, 'grader call')}: "
+        f"{_cost(result.cost_usd)} ({result.basis})."
+    )
+
+
+def _cost(dollars: float | None) -> str:
+    return "its cost is unknown" if dollars is None else f"roughly {wording.dollars(dollars)}"
 
 
 @show.register
@@ -107,7 +127,7 @@ def _in_brief(row: object) -> str:
         return row.headline
     if isinstance(row, Comparison):
         return " ".join(row.conclusions)
-    if isinstance(row, Estimate):
+    if isinstance(row, Estimate | ComparisonEstimate):
         return f"{counted(row.runs, 'run')}, {wording.dollars(row.cost_usd)}"
     if isinstance(row, Calibration):
         return f"agreement {wording.percent(row.agreement)}"

@@ -49,6 +49,10 @@ CALL = (
 )
 
 
+def waiting(listener):
+    return bool(select.select([listener], [], [], 0)[0])
+
+
 def test_a_page_is_a_picture_and_a_live_preview_with_its_own_files(iteration, visit):
     files = {
         "site/index.html": '<link rel="stylesheet" href="css/a.css"><img src="../logo.png?v=2">'
@@ -86,7 +90,11 @@ def test_a_previewed_page_makes_no_request_and_touches_neither_report_nor_feedba
         expect(done).to_have_text("tried")
         done.click()
         page.wait_for_timeout(500)
-        assert select.select([tcp, udp], [], [], 0)[0] == []
+        assert not waiting(udp)
+        # Chromium connects ahead of a navigation, before its policy refuses it. Nothing may be sent.
+        while waiting(tcp):
+            with tcp.accept()[0] as connection:
+                assert not (waiting(connection) and connection.recv(100))
     assert (page.url, len(tabs.pages)) == (address, 1)
     page.reload()
     expect(page.locator("textarea")).to_have_value("Mine.")

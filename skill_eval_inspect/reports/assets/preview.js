@@ -14,8 +14,13 @@ const PREVIEW_POLICY = [
   "trusted-types default",
 ].join("; ");
 
-/** A policy does not govern connection hints, or the fresh window of an inner frame, so their markup is broken. */
-const withoutEscapes = (html) => html.replace(/srcdoc/gi, "src_doc").replace(/<link(?![^<>]*\shref=["']?data:)/gi, "<meta");
+/** Breaks the markup that gets around a policy: connection hints, redirects and inner frames. */
+const withoutEscapes = (html) =>
+  html
+    .replace(/srcdoc/gi, "src_doc")
+    .replace(/http-equiv/gi, "http_equiv")
+    .replace(/(<\/?)iframe/gi, "$1template")
+    .replace(/<link(?![^<>]*\shref=["']?data:)/gi, "<meta");
 
 /** Runs in the frame, before the page's own scripts. */
 function prepareFrame(withoutEscapes) {
