@@ -16,6 +16,8 @@ from skill_eval_inspect.suite.kinds import kind_of as kind_of
 EVALS = "evals"
 CASE_FILES = ("case.yaml", "prompt.md")
 """Either makes its folder a `claude plugin eval` case."""
+SOLUTION_FILE = "solution.yaml"
+"""Holds such a case's `solution`, since Claude Code refuses a key that it does not know."""
 SIDECAR = ".baseline.json"
 _NO_CASES_INSIDE = ("files", "fixtures", "results", "workspace", "mocks", "drafts", "solutions", "node_modules")
 _CASE_FOLDER_DEPTH = 3

@@ -44,7 +44,7 @@ def _files_in(named: Iterable[Path]) -> list[Path]:
 
 def _files_of(parts: Iterable[Path]) -> list[Path]:
     """A case's folder may hold fixtures too, so only the files that define the case are listed."""
-    names = (*layout.CASE_FILES, "graders")
+    names = (*layout.CASE_FILES, layout.SOLUTION_FILE, "graders")
     return [path for part in parts for path in ([part / name for name in names] if part.is_dir() else [part])]
 
 

@@ -84,6 +84,12 @@ def test_a_scaffold_script_becomes_setup_that_holds_no_grader(author, tmp_path, 
     assert not (tmp_path / "scaffold").exists()
 
 
+def test_a_solution_lies_in_a_file_of_its_own_that_the_agent_never_sees(author):
+    author.write({"evals/c/case.yaml": case_yaml(context={"add_dirs": ["."]}), "evals/c/solution.yaml": "answer: x"})
+    (case,) = author.suite().cases
+    assert (case.solution.answer, case.fixtures) == ("x", ())
+
+
 def test_added_folders_become_fixtures(author):
     author.write({"evals/c/case.yaml": case_yaml(context={"add_dirs": ["data"]}), "evals/c/data/a.csv": "1"})
     assert [fixture.to for fixture in author.suite().cases[0].fixtures] == ["data/a.csv"]

@@ -29,7 +29,6 @@ _SHARED_READERS = (
     agent_keys.read_limits,
     agent_keys.read_tools,
     agent_keys.read_env,
-    workspace_keys.read_solution,
 )
 """For the keys that our own cases write in the same way."""
 
@@ -46,6 +45,9 @@ def read_plugin_case(folder: Path, position: int, reader: CaseReader) -> Draft:
             reader.add_mock_servers(draft, [home / "mocks" for home in _homes(folder, reader.config)])
         for fields in sections:
             _read_section(fields, folder, draft)
+        if (file := folder / layout.SOLUTION_FILE).exists():
+            require_beside(file, folder, reader.config)
+            workspace_keys.add_solution(read_document(file), draft)
         for file in sorted(folder.glob("graders/*.md")):
             with draft.notes.refusing():
                 header, text = _markdown(file, folder, reader.config)

@@ -39,8 +39,12 @@ def read_setup(fields: Fields, draft: Draft) -> None:
 
 
 def read_solution(fields: Fields, draft: Draft) -> None:
-    if not (node := fields.first("solution")):
-        return
+    if node := fields.first("solution"):
+        add_solution(node, draft)
+
+
+def add_solution(node: Node, draft: Draft) -> None:
+    """A solution is a folder, shell commands, or a mapping of `files`, `commands` and `answer`."""
     if isinstance(node.value, str) and draft.finder.folder(node):
         node = node.holding({"files": [{"from": node.value, "to": "."}]})
     elif not isinstance(node.value, dict):
