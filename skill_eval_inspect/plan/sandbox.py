@@ -1,13 +1,12 @@
 """Chooses where the runs happen, and builds the images for it."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from skill_eval_inspect.agents.adapters import adapter_for
-from skill_eval_inspect.agents.clis import image_with
 from skill_eval_inspect.agents.expansion import runs_commands
+from skill_eval_inspect.agents.install import image_with
 from skill_eval_inspect.checks.assertions import Command
 from skill_eval_inspect.config.options import SandboxOptions
 from skill_eval_inspect.config.settings import Config, Packages, Sandbox, ToolName
@@ -20,11 +19,21 @@ from skill_eval_inspect.sandboxes.archive import file_entry
 from skill_eval_inspect.sandboxes.config import SandboxConfig
 from skill_eval_inspect.sandboxes.docker import engine
 from skill_eval_inspect.sandboxes.docker.images import Images
+from skill_eval_inspect.sandboxes.docker.sizing import fit_to_engine
+from skill_eval_inspect.sandboxes.kubernetes import pods
 from skill_eval_inspect.sandboxes.layout import SKILLS
-from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, ContainerSpec
+from skill_eval_inspect.sandboxes.network.hosts import read_allowed_hosts
+from skill_eval_inspect.sandboxes.relay.image import with_relay
+from skill_eval_inspect.sandboxes.specs import (
+    CONTAINER,
+    DEFAULT_CPUS,
+    DEFAULT_MEMORY,
+    FOLDER,
+    KUBERNETES,
+    ContainerSpec,
+)
 from skill_eval_inspect.suite.cases import Case
 
-_ENGINE_SHARE = 0.8
 _WITHOUT_DOCKER = """Or do without containers:
   --sandbox folder   file tools only, in a temporary folder; for a suite with no setup, mocks or command checks
   --sandbox local    a shell on this machine with no confinement at all; only for a skill that you trust"""
@@ -67,32 +76,32 @@ def choose_sandboxes(
     named, _, path = (options.sandbox or CONTAINER).partition(":")
     file, wanted = _existing(path), _wanted(config, options)
     provider = _provider(named, options, arms[0], needs, observer, ask_docker=build)
-    slots, cores, memory = options.concurrency, 2, 2 << 30
+    hosts = _allowed_hosts(options, provider)
     on_docker = provider in (CONTAINER, "docker")
     if provider in (FOLDER, "local") or (on_docker and not build):
-        return {arm.name: SandboxConfig(provider, slots) for arm in arms}
-    if on_docker:
-        cores, memory = _engine_size(config, wanted)
-        slots = min(slots, max(1, int(memory * _ENGINE_SHARE // (wanted.memory or adapter_for(arms[0].agent).memory))))
-        builder = Images(lambda request: options.allow_build or observer.agrees_to_build(request), observer.say)
-        images = _build_images(builder, wanted, arms, inputs, needs)
-    else:
-        _require_pushed_image(wanted, provider, file)
-        images = {arm.name: wanted.image or "" for arm in arms}
+        return {arm.name: SandboxConfig(provider, options.concurrency) for arm in arms}
     # A large archive is on the disk beside its files while it is unpacked.
     staged = 2 * (needs.fixture_bytes + max(sum(file.size for file in arm.files.values()) for arm in arms))
-
-    def container(image: str) -> ContainerSpec:
-        return ContainerSpec(
-            slots=slots,
-            image=image,
-            network=options.allow_network,
-            cpus=wanted.cpus or min(2, cores),
-            memory=wanted.memory or min(2 << 30, memory),
-            disk=wanted.disk + staged,
-        )
-
-    return {name: SandboxConfig(provider, slots, container(image), file, staged) for name, image in images.items()}
+    spec = ContainerSpec(
+        slots=options.concurrency,
+        image=wanted.image or "",
+        network=options.allow_network,
+        hosts=hosts,
+        cpus=wanted.cpus or DEFAULT_CPUS,
+        memory=wanted.memory or DEFAULT_MEMORY,
+        disk=wanted.disk + staged,
+    )
+    if not on_docker:
+        _require_pushed_image(wanted, provider, file)
+        if provider == KUBERNETES:
+            pods.require_tools()
+        return {arm.name: SandboxConfig(provider, spec.slots, spec, file, staged) for arm in arms}
+    spec = fit_to_engine(spec, wanted, adapter_for(arms[0].agent).memory, config.source, observer.warn)
+    builder = Images(lambda request: options.allow_build or observer.agrees_to_build(request), observer.say)
+    return {
+        name: SandboxConfig(provider, spec.slots, spec.model_copy(update={"image": image}), file, staged)
+        for name, image in _build_images(builder, wanted, arms, inputs, needs, relay=bool(hosts)).items()
+    }
 
 
 def _provider(
@@ -124,23 +133,21 @@ def _provider(
     return named
 
 
-def _engine_size(config: Config, wanted: Sandbox) -> tuple[int, int]:
-    """The engine's cores and memory. Refuses a config that asks for more than it has."""
-    machine = engine.client().info()
-    cores, memory = machine["NCPU"], machine["MemTotal"]
-    # A remote engine does not say how large its disk is, so this machine's stands in.
-    disk = shutil.disk_usage(root if (root := Path(machine["DockerRootDir"])).exists() else ".").total
-    for key, available in {"cpus": cores, "memory": memory, "disk": disk}.items():
-        if key in wanted.model_fields_set and (getattr(wanted, key) or 0) > available:
-            has = available if key == "cpus" else f"{available / 2**30:.1f} GiB"
-            raise InputError(f"{config.source}: sandbox.{key} is more than the {has} that Docker has. Lower it.")
-    return cores, memory
+def _allowed_hosts(options: SandboxOptions, provider: str) -> tuple[str, ...]:
+    hosts = read_allowed_hosts(options.allow_hosts)
+    if hosts and options.allow_network:
+        raise InputError("--allow-network opens every host, and --allow-host only those named. Pass one or the other.")
+    if hosts and provider not in (CONTAINER, FOLDER):
+        raise InputError(f"--allow-host needs the default sandbox. Leave out --sandbox {options.sandbox}.")
+    return hosts
 
 
 def _build_images(
-    images: Images, wanted: Sandbox, arms: Sequence[Arm], inputs: Inputs, needs: SandboxNeeds
+    images: Images, wanted: Sandbox, arms: Sequence[Arm], inputs: Inputs, needs: SandboxNeeds, *, relay: bool
 ) -> dict[ArmName, str]:
     shared = image_with(arms[0].agent, images.shared(wanted, needs.withheld), images)
+    if relay:
+        shared = with_relay(images, shared)
 
     def image_of(arm: Arm) -> str:
         if not (wanted.skill_setup and arm.skills):

@@ -107,7 +107,7 @@ class Renderer:
         return self._spec
 
     def _build(self) -> ContainerSpec:
-        return ContainerSpec(image=self._images.build(Layer.standalone("render")), cpus=engine.default_cpus())
+        return ContainerSpec(image=self._images.build(Layer.standalone("render")), cpus=engine.cpu_limit())
 
 
 async def _draw(workspace: Workspace, path: str, folder: str, store: Store) -> Rendering:

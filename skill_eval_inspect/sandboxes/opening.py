@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from inspect_ai.util import ComposeConfig, SandboxEnvironmentSpec, sandbox
+from inspect_ai.util import ComposeConfig, SandboxEnvironmentSpec, sandbox, suspend_working_limit
 
 from skill_eval_inspect.sandboxes.config import SandboxConfig
 from skill_eval_inspect.sandboxes.deferred import DeferredWorkspace
+from skill_eval_inspect.sandboxes.docker.workspace import ContainerWorkspace
 from skill_eval_inspect.sandboxes.host import HostWorkspace
 from skill_eval_inspect.sandboxes.isolated import IsolatedWorkspace
+from skill_eval_inspect.sandboxes.kubernetes.pods import release_config, require_closed_network
 from skill_eval_inspect.sandboxes.layout import UID, WORKSPACE
 from skill_eval_inspect.sandboxes.providers import FolderSandbox
-from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, ContainerSpec, FolderSpec
+from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, KUBERNETES, ContainerSpec, FolderSpec
 from skill_eval_inspect.sandboxes.workspace import Workspace
 
 
@@ -22,6 +24,8 @@ def sandbox_spec(config: SandboxConfig) -> SandboxEnvironmentSpec:
         return SandboxEnvironmentSpec(FOLDER, FolderSpec(slots=config.slots))
     if config.file or limits is None:
         return SandboxEnvironmentSpec(provider, str(config.file) if config.file else None)
+    if provider == KUBERNETES:
+        return SandboxEnvironmentSpec(provider, release_config(limits))
     return SandboxEnvironmentSpec(provider, limits if provider == CONTAINER else _compose(limits, provider))
 
 
@@ -35,23 +39,29 @@ async def open_workspace(
     if config.provider == "local":
         folder = Path((await environment.exec(["pwd"])).stdout.strip())
         return HostWorkspace(environment, closed, folder, confined=False)
-    workspace = IsolatedWorkspace(environment, closed)
-    if defer and config.provider == CONTAINER:
-        return DeferredWorkspace(FolderSandbox(FolderSpec(), held), workspace)
-    return workspace
+    if config.provider == CONTAINER:
+        workspace = ContainerWorkspace(environment, closed)
+        return DeferredWorkspace(FolderSandbox(FolderSpec(), held), workspace) if defer else workspace
+    if config.provider == KUBERNETES and not config.file and config.container and not config.container.network:
+        with suspend_working_limit():
+            await require_closed_network(environment)
+    return IsolatedWorkspace(environment, closed)
 
 
 def _compose(limits: ContainerSpec, provider: str) -> ComposeConfig:
     """As much of our confinement as a compose file can say."""
-    service = {
+    service: dict[str, object] = {
         "image": limits.image,
         "command": "tail -f /dev/null",
         "user": f"{UID}:{UID}",
         "working_dir": WORKSPACE,
         "mem_limit": f"{limits.memory >> 20}m",
-        "cpus": limits.cpus,
         "security_opt": ["no-new-privileges"],
     }
-    service |= {} if limits.network else {"network_mode": "none"}
-    service |= {"init": True, "x-local": True, "cap_drop": ["ALL"]} if provider == "docker" else {}
+    if limits.cpus:
+        service["cpus"] = limits.cpus
+    if not limits.network:
+        service["network_mode"] = "none"
+    if provider == "docker":
+        service |= {"init": True, "x-local": True, "cap_drop": ["ALL"]}
     return ComposeConfig.model_validate({"services": {"default": service}})

@@ -45,7 +45,7 @@ class _Provider(SandboxEnvironment):
     def __init__(self, spec: Any, held: AsyncExitStack) -> None:
         """`held` is closed when the run ends."""
         super().__init__()
-        self._held = held
+        self.held = held
 
     async def _read(self, path: str, limit: int) -> bytes:
         raise NotImplementedError
@@ -93,7 +93,7 @@ class _Provider(SandboxEnvironment):
         interrupted: bool,
     ) -> None:
         with anyio.CancelScope(shield=True):
-            await environments["default"].as_type(cls)._held.aclose()
+            await environments["default"].as_type(cls).held.aclose()
 
 
 @sandboxenv(name=CONTAINER)
@@ -106,6 +106,7 @@ class ContainerSandbox(_Provider):
         from skill_eval_inspect.sandboxes.docker.container import Container
 
         super().__init__(spec, held)
+        self.spec = spec
         self.container = Container(spec)
         held.push_async_callback(self.container.remove)
 

@@ -1,9 +1,13 @@
-"""What our two Inspect sandbox providers are called and how they are configured."""
+"""The names of Inspect sandbox providers, and the settings of our two."""
 
 from skill_eval_inspect.frozen import Frozen
 
 CONTAINER = "skill-eval"
 FOLDER = "skill-eval-folder"
+KUBERNETES = "k8s"
+
+DEFAULT_CPUS = 2
+DEFAULT_MEMORY = 2 << 30
 
 
 class FolderSpec(Frozen):
@@ -14,8 +18,10 @@ class FolderSpec(Frozen):
 class ContainerSpec(FolderSpec):
     image: str
     network: bool = False
+    hosts: tuple[str, ...] = ()
+    """Each HOST[:PORT] that it may reach through the proxy."""
     cpus: float | None = 1
     """None sets no limit."""
-    memory: int = 2 << 30
+    memory: int = DEFAULT_MEMORY
     disk: int = 4 << 30
     processes: int = 1024

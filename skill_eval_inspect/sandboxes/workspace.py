@@ -63,6 +63,11 @@ class Workspace(ABC):
         self._closed = closed
         self._shell = "sh"
 
+    @property
+    def refused_hosts(self) -> tuple[str, ...]:
+        """The `--allow-host` value for each host that the run tried to reach and was refused."""
+        return ()
+
     @abstractmethod
     async def stage(self, entries: Sequence[Entry]) -> Listing:
         """Puts the first files in place."""

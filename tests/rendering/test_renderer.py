@@ -106,6 +106,7 @@ async def test_documents_show_their_colours_and_a_broken_one_spoils_no_other(sto
     }
     book = found["-a b.XLSX"]
     assert shows(store, book.pictures[0], BLUE)
+    assert Image.open(store.path(book.pictures[1].digest)).width > 60, "a long sheet is cut, not shrunk"
     assert book.notes == ('The picture of sheet "Rows" shows only its top left part.',)
     values = openpyxl.load_workbook(io.BytesIO(store.path(book.recalculated).read_bytes()), data_only=True)
     assert values["Plan"]["A3"].value == 6

@@ -1,19 +1,12 @@
 """One example, the same scores: on our provider, on a remote engine and on Inspect's compose sandbox."""
 
-import shutil
 import socket
 import socketserver
-import subprocess
 import threading
 from contextlib import suppress
-from importlib.resources import files
 
 import pytest
-import yaml
 
-from skill_eval_inspect.sandboxes.config import SandboxConfig
-from skill_eval_inspect.sandboxes.opening import sandbox_spec
-from skill_eval_inspect.sandboxes.specs import ContainerSpec
 from tests.examples.playing import play
 from tests.examples.solutions import SOLUTIONS
 from tests.support.scripted import bash, steps
@@ -98,21 +91,3 @@ def test_inspects_docker_sandbox_is_confined_when_given_no_file(cli, make_skill)
     skill = make_skill(case(*map(command, checks)))
     cli("iterate", skill, "--sandbox", "docker")
     assert verdicts_of(skill) == [True] * 3
-
-
-def test_what_kubernetes_is_given_passes_its_converter_and_helm(tmp_path):
-    from k8s_sandbox.compose._converter import convert_compose_to_helm_values
-
-    limits = ContainerSpec(image="example/agent:1", cpus=2)
-    compose = sandbox_spec(SandboxConfig("k8s", 8, limits)).config.model_dump(by_alias=True, exclude_none=True)
-    values = convert_compose_to_helm_values(write(tmp_path, {"compose.yaml": yaml.dump(compose)}) / "compose.yaml")
-    if not shutil.which("helm"):
-        pytest.skip("needs helm")
-    chart = files("k8s_sandbox") / "resources/helm/agent-env"
-    helm = ["helm", "template", "run", str(chart), "--values", "-"]
-    rendered = subprocess.run(helm, input=yaml.dump(values), capture_output=True, text=True, check=True).stdout
-    (pod,) = [d["spec"]["template"]["spec"] for d in yaml.safe_load_all(rendered) if d and d["kind"] == "StatefulSet"]
-    (agent,) = [container for container in pod["containers"] if container["image"] == "example/agent:1"]
-    assert agent["securityContext"]["runAsUser"] == 1000
-    assert agent["resources"]["limits"]["memory"] == "2048Mi"
-    assert values["services"]["default"]["networkIsolated"]

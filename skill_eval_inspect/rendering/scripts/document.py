@@ -32,7 +32,8 @@ class UnreadableError(Exception):
 
 def draw_pages(pdf: Path, unit: str) -> dict[str, Any]:
     count, _ = measure(pdf)
-    pictures = rasterise(pdf, "-scale-to", str(PAGE_PIXELS))
+    run("pdftoppm", "-png", "-cropbox", "-l", str(MAX_PAGES), "-scale-to", str(PAGE_PIXELS), str(pdf), "page")
+    pictures = sorted(picture.name for picture in Path().glob("page-*.png"))
     labels = {name: f"{unit} {number} of {count}" for number, name in enumerate(pictures, 1)}
     return {"pictures": labels, "notes": left_out(count, unit)}
 
@@ -41,18 +42,22 @@ def draw_workbook(source: Path) -> dict[str, Any]:
     recalculated = convert(source, "xlsx").rename("recalculated.xlsx")
     pdf = convert(source, SHEET_A_PAGE)
     count, sizes = measure(pdf)
-    pictures = rasterise(pdf, "-r", str(SHEET_DPI), "-W", str(SHEET_PIXELS), "-H", str(SHEET_PIXELS))
-    labels = sheet_labels(recalculated, count)
-    notes = [
-        f"The picture of {label} shows only its top left part."
-        for label, size in zip(labels, sizes, strict=False)
-        if max(size) / 72 * SHEET_DPI > SHEET_PIXELS
-    ]
-    return {
-        "pictures": dict(zip(pictures, labels, strict=False)),
-        "notes": notes + left_out(count, "sheet"),
-        "recalculated": recalculated.name,
-    }
+    pictures, notes = {}, left_out(count, "sheet")
+    sheets = zip(sheet_labels(recalculated, count), sizes, page_units(pdf), strict=False)
+    for number, (label, size, unit) in enumerate(sheets, 1):
+        dpi = SHEET_DPI * unit
+        corner = f"-singlefile -f {number} -r {dpi} -W {SHEET_PIXELS} -H {SHEET_PIXELS}"
+        run("pdftoppm", "-png", *corner.split(), str(pdf), f"sheet-{number}")
+        pictures[f"sheet-{number}.png"] = label
+        if max(size) / 72 * dpi > SHEET_PIXELS:
+            notes.append(f"The picture of {label} shows only its top left part.")
+    return {"pictures": pictures, "notes": notes, "recalculated": recalculated.name}
+
+
+def page_units(pdf: Path) -> list[int]:
+    """LibreOffice shrinks a page that is too large for PDF, and records the factor where Poppler ignores it."""
+    pages = re.findall(rb"<</Type/Page/.*?endobj", pdf.read_bytes(), re.DOTALL)
+    return [int(unit[1]) if (unit := re.search(rb"/UserUnit (\d+)", page)) else 1 for page in pages]
 
 
 def sheet_labels(workbook: Path, pages: int) -> list[str]:
@@ -86,11 +91,6 @@ def measure(pdf: Path) -> tuple[int, list[tuple[float, float]]]:
     info = run("pdfinfo", "-l", str(MAX_PAGES), str(pdf))
     sizes = re.findall(r"^Page +\d+ size: +(\S+) x (\S+)", info, re.MULTILINE)
     return int(re.findall(r"^Pages: +(\d+)", info, re.MULTILINE)[-1]), [(float(w), float(h)) for w, h in sizes]
-
-
-def rasterise(pdf: Path, *size: str) -> list[str]:
-    run("pdftoppm", "-png", "-cropbox", "-l", str(MAX_PAGES), *size, str(pdf), "page")
-    return sorted(picture.name for picture in Path().glob("page-*.png"))
 
 
 def left_out(count: int, unit: str) -> list[str]:

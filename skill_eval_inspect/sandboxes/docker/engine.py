@@ -1,4 +1,4 @@
-"""The Docker engine, and the containers on it that are ours."""
+"""Connects to the Docker engine, and finds and removes the containers on it that are ours."""
 
 import atexit
 import os
@@ -19,6 +19,8 @@ from docker.utils import kwargs_from_env
 from requests import RequestException
 
 from skill_eval_inspect.errors import PrerequisiteError
+from skill_eval_inspect.log import log
+from skill_eval_inspect.sandboxes.specs import DEFAULT_CPUS
 
 OWNER_LABEL = "skill-eval.owner"
 FAILURES = (DockerException, RequestException)
@@ -65,9 +67,9 @@ def machine() -> dict[str, Any]:
     return _info(client())
 
 
-def default_cpus() -> float | None:
-    """The CPU limit of a container whose config names none. None if the engine cannot set one, as when rootless."""
-    return min(2, machine()["NCPU"]) if machine().get("CpuCfsQuota") and machine().get("CpuCfsPeriod") else None
+def cpu_limit(wanted: float | None = None) -> float | None:
+    """None if the engine cannot set one. It would refuse the container, where it only drops the other limits."""
+    return (wanted or min(DEFAULT_CPUS, machine()["NCPU"])) if machine().get("CpuCfsQuota") else None
 
 
 @cache
@@ -98,15 +100,17 @@ def _owner() -> str:
 
     @atexit.register
     def sweep() -> None:
-        with suppress(PrerequisiteError, *FAILURES):
+        try:
             remove_owned(label)
+        except (PrerequisiteError, *FAILURES) as error:
+            log.warning("Containers could not be removed at exit", error=str(error))
         reaper.communicate(b"done")
 
     return label
 
 
 def this_machine() -> str:
-    """Where our process ids mean something. A container may share the host's name, and not its processes."""
+    """Names the host and the PID namespace, since a container may have the host's name but other process ids."""
     namespace = Path("/proc/self/ns/pid")
     return f"{socket.gethostname()}/{namespace.stat().st_ino if namespace.exists() else 0}"
 

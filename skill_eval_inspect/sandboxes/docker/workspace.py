@@ -1,12 +1,15 @@
-"""A workspace in one of our own containers, where the wait for a core can be measured."""
+"""A workspace in one of our own containers, where the wait for a core can be measured and hosts be allowed."""
 
 import time
 from collections.abc import Sequence
 
 from inspect_ai.util import SandboxEnvironment
 
+from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.isolated import IsolatedWorkspace
+from skill_eval_inspect.sandboxes.network.gateway import Gateway
 from skill_eval_inspect.sandboxes.providers import ContainerSandbox
+from skill_eval_inspect.sandboxes.workspace import Listing
 
 _TOLERATED_WAIT = 0.1
 """The share of an agent's own time limit that a command may lose to waiting before its timeout counts as unfair."""
@@ -15,8 +18,23 @@ _TOLERATED_WAIT = 0.1
 class ContainerWorkspace(IsolatedWorkspace):
     def __init__(self, sandbox: SandboxEnvironment, closed: Sequence[str]) -> None:
         super().__init__(sandbox, closed)
-        self._clock = sandbox.as_type(ContainerSandbox).container.clock
+        provider = sandbox.as_type(ContainerSandbox)
+        self._clock = provider.container.clock
+        self._gateway = Gateway(provider) if provider.spec.hosts else None
         self._killed_unfairly = False
+
+    @property
+    def refused_hosts(self) -> tuple[str, ...]:
+        return tuple(self._gateway.proxy.refused) if self._gateway else ()
+
+    async def stage(self, entries: Sequence[Entry]) -> Listing:
+        if not self._gateway:
+            return await super().stage(entries)
+        # Started first, the proxy is not among the agent's processes, and so is still there for command checks.
+        await self._gateway.open()
+        listing = await super().stage(entries)
+        self.env |= self._gateway.variables
+        return listing
 
     async def take_core(self) -> None:
         await self._clock.take_core()

@@ -1,0 +1,1 @@
+"""Runs on a Kubernetes cluster, through inspect-k8s-sandbox."""
