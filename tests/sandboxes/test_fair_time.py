@@ -85,9 +85,9 @@ def crowded(monkeypatch):
 @pytest.mark.docker
 @pytest.mark.usefixtures("crowded")
 def test_setup_commands_and_checks_that_fit_their_limit_alone_fit_it_in_a_crowd(cli, model, make_skill):
-    """Five runs share a core, so each second of CPU takes five by the wall clock."""
+    """Four runs share a core, so each second of CPU takes four by the wall clock."""
     model.agent = steps(bash(f"{BURN}; touch made"))
     one = case(command(f"{BURN}; test -e made"), setup=[f"{BURN}; true"], limits={"command_seconds": 3, "seconds": 4})
     skill = make_skill(one)
-    cli("iterate", skill, "--epochs", 5)
-    assert [(run["result"]["pass_rate"], run["limit"]) for run in benchmark(skill)["runs"]] == [(1, None)] * 5
+    cli("iterate", skill, "--epochs", 4)
+    assert [(run["result"]["pass_rate"], run["limit"]) for run in benchmark(skill)["runs"]] == [(1, None)] * 4

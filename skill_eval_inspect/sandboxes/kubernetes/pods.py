@@ -26,6 +26,7 @@ CHART = Path(__file__).with_name("chart")
 _GRACE_SECONDS = 10
 """Some network plugins apply a policy a moment after its pod has started."""
 _REACHES_API_SERVER = """
+: "${KUBERNETES_SERVICE_HOST:?}" "${KUBERNETES_SERVICE_PORT:?}"
 for ((second = 0; second <= $1; second++)); do
   timeout 2 bash -c ': <"/dev/tcp/$KUBERNETES_SERVICE_HOST/$KUBERNETES_SERVICE_PORT"' 2>/dev/null
   case $? in 0) sleep 1 ;; 1 | 124) echo no; exit ;; *) exit 1 ;; esac
