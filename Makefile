@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test check bench
+.PHONY: demo test check bench grader-bench
 
 demo: $(VENV)/.demo
 	$(BIN)/skill-eval validate examples/commit-message --provider local
@@ -20,6 +20,9 @@ check: $(VENV)/.dev
 # In an environment of its own, because Inspect loads every installed extension at start-up.
 bench: $(VENV)-bench/.plain
 	$(VENV)-bench/bin/python -m benchmarks $(ONLY)
+
+grader-bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.grader $(MODEL)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

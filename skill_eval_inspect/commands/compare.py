@@ -17,6 +17,7 @@ from skill_eval_inspect.plan.estimate import ComparisonEstimate, Estimate
 from skill_eval_inspect.plan.folders import claim_folder, find_folder, numbers_of
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.comparison import Comparison
+from skill_eval_inspect.reports.comparison_page import write_comparison_page
 from skill_eval_inspect.results.comparing import compare_cells
 from skill_eval_inspect.results.workspace import ResultsFolder
 
@@ -63,6 +64,7 @@ def compare(
     )
     comparison = compare_cells(number, [outcome for outcome in outcomes if not isinstance(outcome, SkillEvalError)])
     write_atomically(folder / "comparison.json", comparison.model_dump_json(indent=2))
+    write_comparison_page(folder, comparison)
     return comparison
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from skill_eval_inspect.commands.publish import append_step_summary, publish
+from skill_eval_inspect.commands.prefer import prefer
+from skill_eval_inspect.commands.publish import append_step_summary, archive_old, publish
 from skill_eval_inspect.commands.recording import check_gates, check_recordable, record
 from skill_eval_inspect.config.options import EvalOptions
 from skill_eval_inspect.config.settings import Config
@@ -25,7 +26,6 @@ from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.records.manifest import Manifest
 from skill_eval_inspect.records.runs import INTERRUPTED, RunRecord
 from skill_eval_inspect.reports.wording import percent
-from skill_eval_inspect.results.archive import rotate
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.rounds import next_round
 from skill_eval_inspect.results.workspace import ResultsFolder
@@ -61,10 +61,9 @@ def evaluate(
                 plan.inputs.copy_to(iteration.store)
                 if is_new and _may_reuse(manifest, options):
                     reuse_baselines(workspace, iteration, manifest, Prices(config.pricing))
-                while not (stopped := (yield _missing_runs(plan, iteration, options, cost_of_a_run, observer))):
-                    if (epochs := next_round(*iteration.read())) is None:
-                        break
-                    iteration.write_manifest(iteration.manifest().with_metadata(runs_per_configuration=epochs))
+                stopped = yield from _rounds(plan, iteration, options, cost_of_a_run, observer)
+                if manifest.prefer and not stopped:
+                    stopped = yield from prefer(iteration, config, suite.cases, plan.grader_model, again=False)
             except KeyboardInterrupt:
                 _publish(iteration, workspace, INTERRUPTED)
                 observer.say("Finished runs are kept; --resume runs the rest.")
@@ -76,7 +75,7 @@ def evaluate(
             benchmark = _publish(iteration, workspace, stopped)
     if options.record and benchmark.exit_code == 0:
         record(benchmark, config, suite)
-    rotate(workspace, config.keep_iterations, observer.warn)
+    archive_old(workspace, config.keep_iterations, observer.warn)
     return benchmark
 
 
@@ -146,6 +145,15 @@ def _may_reuse(manifest: Manifest, options: EvalOptions) -> bool:
     return not (options.fresh or options.record or gated or options.epochs == "auto")
 
 
+def _rounds(plan: Plan, iteration: Iteration, options: EvalOptions, cost: float, observer: Observer) -> Job[str | None]:
+    """Makes the runs: in one round or, under `--epochs auto`, in several. Returns why the command stopped, if it did."""
+    while not (stopped := (yield _missing_runs(plan, iteration, options, cost, observer))):
+        if options.epochs != "auto" or (epochs := next_round(*iteration.read())) is None:
+            break
+        iteration.write_manifest(iteration.manifest().with_metadata(runs_per_configuration=epochs))
+    return stopped
+
+
 def _missing_runs(plan: Plan, iteration: Iteration, options: EvalOptions, cost: float, observer: Observer) -> Batch:
     """The runs that the iteration lacks, and a grading for each stored run that lacks verdicts."""
     manifest, records = iteration.read()
@@ -175,10 +183,13 @@ def _missing_runs(plan: Plan, iteration: Iteration, options: EvalOptions, cost: 
 
 
 def _publish(iteration: Iteration, workspace: ResultsFolder, stopped: str | None) -> Benchmark:
-    """The command's stop is no concern of an iteration that had finished by then."""
-    manifest, records = iteration.read()
-    metadata, runnable = manifest.metadata, sum(not case.blocked for case in manifest.cases)
-    planned_runs = runnable * len(metadata.arms) * metadata.runs_per_configuration
-    if stopped and (sum(run.finished for run in records) < planned_runs or next_round(manifest, records)):
-        iteration.write_manifest(manifest.model_copy(update={"stopped": stopped}))
+    """Among several iterations, one may have finished before the command was stopped. It is then complete."""
+    if stopped and _lacks_work(*iteration.read()):
+        iteration.write_manifest(iteration.manifest().model_copy(update={"stopped": stopped}))
     return publish(iteration, workspace)
+
+
+def _lacks_work(manifest: Manifest, records: list[RunRecord]) -> bool:
+    metadata, cases = manifest.metadata, sum(not case.blocked for case in manifest.cases)
+    planned_runs = cases * len(metadata.arms) * metadata.runs_per_configuration
+    return manifest.prefer or sum(run.finished for run in records) < planned_runs or bool(next_round(manifest, records))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from skill_eval_inspect.commands.evaluate import keep_result
+from skill_eval_inspect.commands.prefer import prefer
 from skill_eval_inspect.commands.publish import publish
 from skill_eval_inspect.config.options import GradeOptions
 from skill_eval_inspect.config.settings import Config
@@ -24,10 +25,11 @@ from skill_eval_inspect.records.ids import CaseId, RunId
 from skill_eval_inspect.records.manifest import PlannedCase
 from skill_eval_inspect.records.runs import INTERRUPTED, RunRecord
 from skill_eval_inspect.records.usage import Usage
+from skill_eval_inspect.reports.advice import Advice
 from skill_eval_inspect.reports.wording import dollars, percent
 from skill_eval_inspect.results.archive import opened
 from skill_eval_inspect.results.calibration import Calibration, ReviewedVerdict
-from skill_eval_inspect.results.feedback import read_feedback
+from skill_eval_inspect.results.feedback import corrections
 from skill_eval_inspect.results.gates import gate_results
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.workspace import ResultsFolder
@@ -54,6 +56,9 @@ def grade_again(config: Config, options: GradeOptions, observer: Observer, ledge
 
         try:
             stopped = yield from stored.grade(list(stored.records), finished, ledger)
+            if options.prefer and not stopped:
+                cases = [rubric.case for rubric in stored.rubrics.values()]
+                stopped = yield from prefer(stored.iteration, config, cases, stored.model, again=True)
         except KeyboardInterrupt:
             stored.publish(written, INTERRUPTED)
             raise
@@ -63,21 +68,20 @@ def grade_again(config: Config, options: GradeOptions, observer: Observer, ledge
 def calibrate_grader(config: Config, options: GradeOptions, observer: Observer, ledger: Ledger) -> Job[Calibration]:
     """Changes no stored verdict."""
     with _stored_runs(config, options, observer) as stored:
-        reviewed = {review.run_id: review.verdicts for review in read_feedback(stored.iteration).reviews}
-        runs = [
-            run
-            for run, record in stored.records.items()
-            if reviewed.get(str(run), {}).keys() & set(stored.rubrics[record.case_id].claims)
-        ]
-        if not runs:
+        claims = {run: stored.rubrics[record.case_id].claims for run, record in stored.records.items()}
+        reviewed, unused = corrections(stored.iteration, claims)
+        if not reviewed:
+            folder = stored.iteration.folder
+            review = Advice.for_iteration(folder, relative=True).reading("report", "--open")
             raise InputError(
-                f"{located(stored.iteration.folder / 'feedback.json')} has no verdict of yours on an assertion that "
-                "the grader decides. Confirm or correct some in `skill-eval report --open`."
+                f"{located(folder / 'feedback.json')} has no verdict of yours on an assertion that the grader decides. "
+                f"Confirm or correct some in `{review}`."
+                + "".join(f"\n  {one.run_id}: {one.text}: {one.reason}" for one in unused)
             )
         compared: list[ReviewedVerdict] = []
 
         def finished(spec: RunSpec, result: RunResult) -> str:
-            theirs = reviewed[str(spec.id)]
+            theirs = reviewed[spec.id]
             compared.extend(
                 ReviewedVerdict(
                     run_id=str(spec.id), text=v.text, reviewer=theirs[v.text], grader=v.passed, evidence=v.evidence
@@ -87,8 +91,9 @@ def calibrate_grader(config: Config, options: GradeOptions, observer: Observer, 
             )
             return percent(result.record.grading.pass_rate)
 
-        yield from stored.grade(runs, finished, ledger)
-        return Calibration.of(stored.model, sorted(compared, key=lambda verdict: verdict.run_id))
+        yield from stored.grade(list(reviewed), finished, ledger)
+        calibration = Calibration.of(stored.model, sorted(compared, key=lambda verdict: verdict.run_id))
+        return calibration.model_copy(update={"unused": tuple(unused)})
 
 
 @contextmanager
@@ -141,7 +146,7 @@ class _StoredRuns:
             for run in runs
             for record in [self.records[run]]
         ]
-        if any(spec.model != NO_MODEL for spec in specs):
+        if self._options.prefer or any(spec.model != NO_MODEL for spec in specs):
             check_access(self.model)
             Prices(pricing).check([self.model], ledger.cap, self._observer.warn)
 
@@ -159,9 +164,11 @@ class _StoredRuns:
 
     def publish(self, written: set[RunId], why_not_all: str | None) -> Benchmark:
         missed = len(self.records) - len(written)
-        stopped = f"{counted(missed, 'run')} kept the old verdicts. {why_not_all}" if missed else None
+        stopped = f"{counted(missed, 'run')} kept the old verdicts. {why_not_all}" if missed else why_not_all
         cases = tuple(self._as_graded(case, whole=not missed) for case in self.manifest.cases)
-        manifest = self.manifest.model_copy(update={"cases": cases, "stopped": stopped, "recording": False})
+        prefers = self.manifest.prefer or self._options.prefer
+        changes = {"cases": cases, "stopped": stopped, "recording": False, "prefer": prefers}
+        manifest = self.manifest.model_copy(update=changes)
         manifest = manifest.with_metadata(suite_hash=suite_hash([case.key for case in cases]))
         if written:
             manifest = manifest.with_metadata(analyzer_model=self.model, votes=self._votes)

@@ -1,5 +1,6 @@
 """`validate --record`: the score that later iterations are held against."""
 
+import tempfile
 from datetime import date
 
 from skill_eval_inspect.atomic import write_atomically
@@ -10,7 +11,7 @@ from skill_eval_inspect.plan.recorded import recorded_file
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.ids import OLD_SKILL
 from skill_eval_inspect.records.manifest import Manifest, Recorded
-from skill_eval_inspect.reports.performance import add_row, require_in_place
+from skill_eval_inspect.reports.performance import add_row, require_recordable
 from skill_eval_inspect.results import statistics
 from skill_eval_inspect.suite.cases import Suite
 from skill_eval_inspect.text.counting import counted
@@ -19,7 +20,16 @@ from skill_eval_inspect.text.quoting import located
 
 def check_recordable(config: Config, suite: Suite) -> None:
     """Refuses, before any money is spent, files that have no place for the record."""
-    require_in_place(config.folder / "PERFORMANCE.md")
+    require_recordable(config.folder / "PERFORMANCE.md")
+    try:
+        # The suite and the file beside it are each replaced by a new file in this folder.
+        tempfile.TemporaryFile(dir=recorded_file(suite).parent).close()
+    except OSError as error:
+        raise InputError(
+            f"--record cannot write in {located(recorded_file(suite).parent)}: {error.strerror}."
+        ) from error
+    if recorded_file(suite).is_dir():
+        raise InputError(f"--record writes {located(recorded_file(suite))}, which is a folder. Move that away.")
     if suite.source.is_file():
         _stamped(suite, date.today(), 0)
 

@@ -143,7 +143,8 @@ class _Eval:
 
     def _try_grader(self, batch: Batch, spec: RunSpec) -> None:
         """Makes one tiny call to each grader beside the first agent calls, so that a rejection costs little."""
-        if isinstance(spec.goal, Rubric) and spec.goal.claims and spec.helper_model not in self._grader_trials:
+        needed = isinstance(spec.goal, Rubric) and (spec.goal.claims or (batch.manifest and batch.manifest.prefer))
+        if needed and spec.helper_model not in self._grader_trials:
             grader = self._connect(spec.helper_model, None)
             meter = Meter(self._gateway, Prices(spec.pricing), on_call=batch.charged, models={"grader": grader})
             # An empty context keeps the call out of this run's limits and transcript.

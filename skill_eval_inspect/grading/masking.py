@@ -12,7 +12,9 @@ from skill_eval_inspect.records.store import Store
 
 def with_passages(steps: Iterable[Step], skills: Sequence[Tree], store: Store) -> tuple[Step, ...]:
     """The steps, each with the places in its result that hold Markdown from these skill files."""
-    files = {(path, file.digest) for tree in skills for path, file in tree.items() if file.digest and _is_markdown(path)}
+    files = {
+        (path, file.digest) for tree in skills for path, file in tree.items() if file.digest and _is_markdown(path)
+    }
     finder = _finder(store, frozenset(files))
     return tuple(step.model_copy(update={"passages": _passages(step, finder)}) for step in steps)
 

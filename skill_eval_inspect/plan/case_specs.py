@@ -7,7 +7,7 @@ from importlib.metadata import version
 from skill_eval_inspect.agents.adapters import adapter_for
 from skill_eval_inspect.agents.assignment import PROMPTS, AgentInput
 from skill_eval_inspect.agents.mocks import mock_files
-from skill_eval_inspect.checks.assertions import Check, Command
+from skill_eval_inspect.checks.assertions import Command, watched_paths
 from skill_eval_inspect.config.settings import Config, ToolName
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.grading.rubric import Rubric
@@ -18,7 +18,7 @@ from skill_eval_inspect.plan.inputs import Inputs
 from skill_eval_inspect.plan.keys import command_keys
 from skill_eval_inspect.plan.specs import AgentWork, FixedSolution, RunSpec
 from skill_eval_inspect.records.ids import RunId
-from skill_eval_inspect.records.snapshot import Tree, in_dependency_folder
+from skill_eval_inspect.records.snapshot import Tree
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.config import SandboxConfig
 from skill_eval_inspect.sandboxes.layout import WORKSPACE
@@ -60,7 +60,6 @@ class SpecWriter:
     def spec(self, rubric: Rubric, arm: Arm, fixtures: Tree, sandbox: SandboxConfig) -> RunSpec:
         """The spec of the first epoch."""
         case = rubric.case
-        checks = (assertion for assertion in case.assertions if isinstance(assertion, Check))
         folders = (Entry(f"{WORKSPACE}/{path}", None, 0o755) for path in case.folders if path not in fixtures)
         work = AgentWork(
             input=self._agent_input(case, arm, fixtures, sandbox),
@@ -72,7 +71,7 @@ class SpecWriter:
             setup=case.setup,
             env=case.env,
             solution=self._solution(case, arm) if self.plays_solutions else None,
-            named_paths=tuple(glob for check in checks for glob in check.named_paths if in_dependency_folder(glob)),
+            named_paths=watched_paths(case.assertions),
         )
         return RunSpec(
             id=RunId(case.slug, arm.name, 1),

@@ -64,6 +64,8 @@ def estimate(plan: Plan, config: Config) -> Estimate:
     metadata, treated, prices = plan.manifest.metadata, plan.arms[0], Prices(config.pricing)
     epochs, works = metadata.max_epochs or metadata.runs_per_configuration, [s.work for s in plan.specs if s.work]
     graded = epochs * sum(s.goal.votes for s in plan.specs if isinstance(s.goal, Rubric) and s.goal.claims)
+    fair = sum(not (case.blocked or case.excluded) for case in plan.manifest.cases)
+    preferences = 2 * epochs * fair if plan.manifest.prefer else 0
     number, earlier = _earlier_runs(config, treated)
     if earlier:
         calls = fmean(run.agent.calls for run in earlier) * len(works)
@@ -74,9 +76,11 @@ def estimate(plan: Plan, config: Config) -> Estimate:
         guesses = [call for work in works for call in _guessed_calls(work)]
         calls, costs = len(guesses), [prices.charge(treated.model, call) for call in guesses]
         basis = f"a rough guess of {_CALLS_WITH_TOOLS} calls for a run with tools"
-    grader_model = plan.specs[0].helper_model
-    grading = prices.charge(grader_model, _GRADER_TOKENS) if graded else 0.0
+    grader_model = plan.grader_model
+    grading = prices.charge(grader_model, _GRADER_TOKENS) if graded or preferences else 0.0
     known = grading is not None and None not in costs
+    # A preference shows the grader two runs.
+    cost = sum(filter(None, costs)) * epochs + (grading or 0) * (graded + 2 * preferences)
     own = (spec for spec in plan.specs if spec.id.arm == treated.name)
     return Estimate(
         skill_name=metadata.skill_name,
@@ -90,8 +94,8 @@ def estimate(plan: Plan, config: Config) -> Estimate:
         epochs=epochs,
         runs=len(works) * epochs,
         agent_calls=round(calls * epochs),
-        grader_calls=graded,
-        cost_usd=sum(cost or 0 for cost in costs) * epochs + (grading or 0) * graded if known else None,
+        grader_calls=graded + preferences,
+        cost_usd=cost if known else None,
         basis=basis,
         staged=tuple(sorted(treated.files)),
         fixtures={str(spec.case_id): tuple(spec.work.fixtures) for spec in own if spec.work and spec.work.fixtures},

@@ -44,6 +44,10 @@ class Plan:
     inputs: Inputs
     """The files that the specs name. Copy them into a store before any run."""
 
+    @property
+    def grader_model(self) -> str:
+        return self.specs[0].helper_model
+
     def runs(self, epochs: int) -> list[RunSpec]:
         return [spec.at_epoch(epoch) for epoch in range(1, epochs + 1) for spec in self.specs]
 

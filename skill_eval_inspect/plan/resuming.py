@@ -37,6 +37,7 @@ def check_resumable(iteration: Iteration, now: Manifest, *, images_known: bool =
         )
     before = iteration.manifest().metadata
     now = now.with_metadata(timestamp=before.timestamp, comparison=before.comparison)
+    now = now.model_copy(update={"prefer": now.prefer or iteration.manifest().prefer})
     if before.max_epochs and now.metadata.max_epochs:
         now = now.with_metadata(runs_per_configuration=before.runs_per_configuration)
     changed = [

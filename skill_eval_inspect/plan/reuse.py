@@ -2,14 +2,14 @@
 
 import shutil
 import time
-from contextlib import suppress
 
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.log import log, logging_to
 from skill_eval_inspect.models.prices import Prices
 from skill_eval_inspect.records.ids import RunId
 from skill_eval_inspect.records.manifest import Manifest, PlannedCase
 from skill_eval_inspect.records.runs import RunRecord
-from skill_eval_inspect.records.verdicts import Verdict
+from skill_eval_inspect.records.verdicts import Grading, Verdict
 from skill_eval_inspect.results.archive import opened, visible_folder
 from skill_eval_inspect.results.iteration import Iteration
 from skill_eval_inspect.results.workspace import ResultsFolder
@@ -19,29 +19,41 @@ MAX_AGE_SECONDS = 24 * 3600
 
 def reuse_baselines(workspace: ResultsFolder, iteration: Iteration, manifest: Manifest, prices: Prices) -> None:
     """Copies in the newest match for each baseline run. One whose assertions have changed is left ungraded."""
-    arm, epochs = manifest.baseline, range(1, manifest.metadata.runs_per_configuration + 1)
-    if arm is None:
-        return
-    grader = manifest.metadata.analyzer_model, manifest.metadata.votes
+    epochs = range(1, manifest.metadata.runs_per_configuration + 1)
     wanted = {(case, epoch) for case in manifest.cases if case.baseline_key for epoch in epochs}
     for number in sorted(set(workspace.numbers()) - {iteration.number}, reverse=True):
-        # An earlier iteration that is damaged, or is being archived, only means that its runs are made anew.
-        with suppress(InputError, OSError):
-            if not _may_hold(workspace, number, {case.baseline_key or "" for case, _ in wanted}):
-                continue
-            with opened(workspace, number) as earlier:
-                before, records = earlier.read()
-                cases = {case.id: case for case in before.cases}
-                usable = {(r.key, r.epoch, str(r.case_id)): r for r in records if r.arm == arm and _usable(r)}
-                for case, epoch in list(wanted):
-                    if record := usable.get((case.baseline_key, epoch, str(case.id))):
-                        same = cases[record.case_id].key == case.key and record.grading.graded_by == grader
-                        left = earlier.finished_run(RunId(cases[record.case_id].slug, arm, epoch))
-                        reused = _reused(record, case, _copy_log(record, earlier, iteration), same=same)
-                        model = manifest.metadata.executor_model or ""
-                        reused = reused.model_copy(update={"usage": {"agent": prices.repriced(model, record.agent)}})
-                        iteration.add_run(case.slug, reused, left, manifest.answer_name)
-                        wanted.remove((case, epoch))
+        try:
+            if _may_hold(workspace, number, {case.baseline_key or "" for case, _ in wanted}):
+                with opened(workspace, number) as earlier:
+                    wanted -= _copy_runs(earlier, iteration, manifest, wanted, prices)
+        except (InputError, OSError) as error:
+            # An earlier iteration that is damaged, or is being archived, only means that its runs are made anew.
+            with logging_to(iteration.folder):
+                log.info("earlier iteration not reused", iteration=number, error=str(error))
+
+
+def _copy_runs(
+    earlier: Iteration, iteration: Iteration, manifest: Manifest, wanted: set[tuple[PlannedCase, int]], prices: Prices
+) -> set[tuple[PlannedCase, int]]:
+    """Returns those of the wanted cases and epochs that the earlier iteration had."""
+    metadata, (before, records), copied = manifest.metadata, earlier.read(), set()
+    cases, grader = {case.id: case for case in before.cases}, (metadata.analyzer_model, metadata.votes)
+    usable = {(r.key, r.epoch, str(r.case_id)): r for r in records if r.arm == manifest.baseline and _usable(r)}
+    for case, epoch in wanted:
+        if record := usable.get((case.baseline_key, epoch, str(case.id))):
+            then = cases[record.case_id]
+            same = then.key == case.key and record.grading.graded_by == grader
+            changes = {
+                "case_id": case.id,
+                "reused": True,
+                "usage": {"agent": prices.repriced(metadata.executor_model or "", record.agent)},
+                "grading": record.grading if same else _to_grade_again(record.grading),
+                "log": _copy_log(record, earlier, iteration),
+            }
+            left = earlier.finished_run(RunId(then.slug, record.arm, epoch))
+            iteration.add_run(case.slug, record.model_copy(update=changes), left, manifest.answer_name)
+            copied.add((case, epoch))
+    return copied
 
 
 def _may_hold(workspace: ResultsFolder, number: int, keys: set[str]) -> bool:
@@ -60,15 +72,12 @@ def _usable(record: RunRecord) -> bool:
     return not (record.error or timed_out) and 0 <= time.time() - (record.finished_at or 0) < MAX_AGE_SECONDS
 
 
-def _reused(record: RunRecord, case: PlannedCase, log: str | None, *, same: bool) -> RunRecord:
-    grading = record.grading
-    if not same:
-        # The grader's verdicts stay beside the placeholder, to be kept if it would be asked the same again.
-        waiting = Verdict(text="The changed assertions", passed=None, evidence="Not graded yet.", by="check")
-        grading = grading.model_copy(
-            update={"expectations": (*(e for e in grading.expectations if e.by == "grader"), waiting)}
-        )
-    return record.model_copy(update={"case_id": case.id, "reused": True, "grading": grading, "log": log})
+def _to_grade_again(grading: Grading) -> Grading:
+    """The grader's verdicts stay beside an undecided placeholder, to be kept if it would be asked the same again."""
+    waiting = Verdict(text="The changed assertions", passed=None, evidence="Not graded yet.", by="check")
+    return grading.model_copy(
+        update={"expectations": (*(v for v in grading.expectations if v.by == "grader"), waiting)}
+    )
 
 
 def _copy_log(record: RunRecord, earlier: Iteration, iteration: Iteration) -> str | None:

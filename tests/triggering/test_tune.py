@@ -10,6 +10,7 @@ from skill_eval_inspect.triggering.search import Search
 from skill_eval_inspect.triggering.splits import split, split_for_tuning
 from tests.support.scripted import say
 from tests.support.skills import case, write
+from tests.support.wire import Reply
 from tests.triggering.test_trigger import FOLDER, LOAD, with_queries
 
 WANTED = [f"Check invoice number {n}." for n in range(5)]
@@ -63,6 +64,34 @@ def test_apply_changes_the_description_and_no_other_byte(cli, skill):
     assert (text[: len(before)], text[-len(after) :]) == (before, after)
     assert cli("lint", skill, "--json", code=None).json["skill"]["description"] == BETTER
     assert "The original reached the gate" in cli("tune", skill, *FOLDER).out
+
+
+def test_apply_with_iter_writes_the_stored_winner_without_a_call_and_only_then_passes_the_gate(cli, model, skill):
+    gate = ("--min-trigger-score", 0.9)
+    cli("tune", skill, *gate, *FOLDER, code=1)
+    model.requests.clear()
+    assert cli("tune", skill, "--apply", "--iter", 1, *gate, "--json").json["applied"]
+    assert cli("lint", skill, "--json", code=None).json["skill"]["description"] == BETTER
+    write(skill, {"SKILL.md": SKILL_MD.replace("things", "my own edit")})
+    assert "was edited" in cli("tune", skill, "--apply", "--iter", 1, code=2).err
+    assert not model.requests
+
+
+def test_an_incomplete_confirmation_writes_nothing_and_resume_makes_only_what_is_missing(cli, model, skill):
+    def fails_late(request):
+        rounds_are_over = any((skill / "evals/workspace/tune-1/logs").glob("*confirmation*"))
+        return (
+            Reply("Bad.", status=400) if rounds_are_over and "poem" in request.text else fires_on_shared_words(request)
+        )
+
+    model.agent = fails_late
+    assert not cli("tune", skill, "--apply", "--json", *FOLDER, code=3).json["improved"]
+    assert "no confirmed winner" in cli("tune", skill, "--apply", "--iter", 1, code=2).err
+    assert (skill / "SKILL.md").read_bytes() == SKILL_MD.encode()
+    model.agent, model.requests[:] = fires_on_shared_words, []
+    assert cli("tune", skill, "--resume", "--json", *FOLDER).json["description"] == BETTER
+    assert model.requests == model.asked("agent")
+    assert all("poem" in request.text for request in model.requests)
 
 
 def test_a_stall_keeps_the_original_and_says_why(cli, model, skill):
