@@ -47,6 +47,8 @@ class Run(Frozen):
     result: RunResult
     expectations: tuple[Verdict, ...]
     notes: tuple[str, ...]
+    grader_model: str | None = None
+    votes: int | None = None
     error: str | None
     reused: bool
     skill_loaded: bool | None

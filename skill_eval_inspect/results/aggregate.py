@@ -23,6 +23,7 @@ from skill_eval_inspect.records.manifest import Manifest, PlannedCase
 from skill_eval_inspect.records.preference import Choice
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.usage import Usage
+from skill_eval_inspect.results.advice import Advice
 from skill_eval_inspect.results.findings import findings_of
 from skill_eval_inspect.results.gates import gate_results
 from skill_eval_inspect.results.iteration import Iteration
@@ -43,7 +44,9 @@ _MEASURES: dict[str, tuple[Measure, int]] = {
 
 def benchmark_of(iteration: Iteration) -> Benchmark:
     manifest, records = iteration.read()
-    return aggregate(manifest, records, iteration.spent(records), iteration.choices(manifest))
+    folder, skill = iteration.archive or iteration.folder, manifest.metadata.skill_path
+    advice = Advice.for_iteration(folder, skill) if iteration.ours else None
+    return aggregate(manifest, records, iteration.spent(records), iteration.choices(manifest), advice)
 
 
 def aggregate(
@@ -51,6 +54,7 @@ def aggregate(
     records: Sequence[RunRecord],
     spent: dict[str, Usage] | None = None,
     choices: Sequence[Choice] = (),
+    advice: Advice | None = None,
 ) -> Benchmark:
     metadata, table = manifest.metadata, RunTable(manifest, records)
     counts = {arm: _counts(table, arm, [run for run in records if run.arm == arm]) for arm in metadata.arms}
@@ -76,7 +80,10 @@ def aggregate(
         cases=tuple(cases.values()),
         runs=tuple(_run(record, cases[record.case_id]) for record in records),
     )
-    findings = (*(Finding(kind="imported_note", message=note) for note in manifest.notes), *findings_of(benchmark))
+    findings = (
+        *(Finding(kind="imported_note", message=note) for note in manifest.notes),
+        *findings_of(benchmark, advice),
+    )
     notes = tuple(finding.message for finding in findings)
     return benchmark.model_copy(
         update={"findings": findings, "notes": notes, "gates": gate_results(benchmark, manifest)}
@@ -185,6 +192,8 @@ def _run(record: RunRecord, case: PlannedCase) -> Run:
         ),
         expectations=record.grading.expectations,
         notes=(*record.notes, *(f"The grader did not see all of {file}." for file in record.grading.unseen[:20])),
+        grader_model=record.grading.graded_by[0],
+        votes=record.grading.graded_by[1],
         error=record.error,
         reused=record.reused,
         skill_loaded=record.skill_loaded,

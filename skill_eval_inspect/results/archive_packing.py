@@ -15,10 +15,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.results.feedback import FEEDBACK
 from skill_eval_inspect.results.spending import SPENDING
 
 ZIP = "iteration.zip"
-CHANGED_IN_PLACE = ("feedback.json", SPENDING)
+CHANGED_IN_PLACE = (FEEDBACK, SPENDING)
 """Commands write these straight into the archive, and not into an unpacked copy."""
 
 _VISIBLE = ("benchmark.json", "benchmark.md", "report.html", "junit.xml", *CHANGED_IN_PLACE)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.results.feedback import UnusedCorrection
 
 
 class ReviewedVerdict(Frozen):
@@ -22,11 +23,14 @@ class Calibration(Frozen):
     undecided: int
     agreement: float | None
     kappa: float | None
-    """Cohen's: agreement beyond chance. None when both sides gave one and the same verdict throughout."""
+    """Cohen's kappa, the agreement beyond chance. None if both sides passed everything, or both failed everything."""
     disagreements: tuple[ReviewedVerdict, ...]
+    unused: tuple[UnusedCorrection, ...] = ()
 
     @classmethod
-    def of(cls, grader_model: str, comparisons: Sequence[ReviewedVerdict]) -> "Calibration":
+    def of(
+        cls, grader_model: str, comparisons: Sequence[ReviewedVerdict], unused: Sequence[UnusedCorrection] = ()
+    ) -> "Calibration":
         decided = [comparison for comparison in comparisons if comparison.grader is not None]
         agreement = kappa = None
         if decided:
@@ -41,6 +45,7 @@ class Calibration(Frozen):
             agreement=agreement,
             kappa=kappa,
             disagreements=tuple(c for c in decided if c.grader != c.reviewer),
+            unused=tuple(unused),
         )
 
     @property

@@ -11,9 +11,6 @@ from skill_eval_inspect.records.benchmark import Benchmark, Lift
 from skill_eval_inspect.records.ids import ArmName
 from skill_eval_inspect.records.loading import read_model
 from skill_eval_inspect.records.manifest import SCHEMA_VERSION
-from skill_eval_inspect.results.originals import JSON_MARK as JSON_MARK
-from skill_eval_inspect.results.originals import MARKDOWN_MARK as MARKDOWN_MARK
-from skill_eval_inspect.results.originals import keep_original as keep_original
 from skill_eval_inspect.results.workspace import ARCHIVE, ResultsFolder
 
 SUMMARY = "summary.json"
@@ -126,16 +123,11 @@ def earlier_numbers(workspace: ResultsFolder, number: int) -> list[int]:
     return [other for other in workspace.numbers() if other < number]
 
 
-def trend(workspace: ResultsFolder, latest: Summary) -> list[Summary]:
-    """The iterations up to this one, oldest first."""
-    numbers = earlier_numbers(workspace, latest.iteration)[1 - TREND_LENGTH :]
-    return [*filter(None, (read_summary(visible_folder(workspace, number)) for number in numbers)), latest]
-
-
 def trend_points(workspace: ResultsFolder, latest: Summary) -> list[TrendPoint]:
     """The iterations up to this one, oldest first, each joined to the latest earlier one that is like it."""
+    numbers = earlier_numbers(workspace, latest.iteration)[1 - TREND_LENGTH :]
     points: list[TrendPoint] = []
-    for summary in trend(workspace, latest):
+    for summary in [*filter(None, (read_summary(visible_folder(workspace, n)) for n in numbers)), latest]:
         earlier = [point.summary for point in reversed(points) if point.summary.pass_rate is not None]
         # Of those that differ least, min() takes the first, which is the latest.
         nearest = min(earlier, key=lambda other: len(summary.changes_since(other)), default=None)

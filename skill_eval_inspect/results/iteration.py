@@ -100,10 +100,6 @@ class Iteration:
 
     def read(self) -> tuple[Manifest, list[RunRecord]]:
         """The manifest, and the runs that have a record, by case, arm and epoch."""
-        if not self.ours:
-            from skill_eval_inspect.results.skill_creator import import_runs
-
-            import_runs(self)
         manifest = self.manifest()
         folders = (
             self.run_folder(case.slug, arm, epoch)
@@ -118,9 +114,6 @@ class Iteration:
 
     def finished_run(self, run: RunId) -> FinishedRun:
         return FinishedRun(read_snapshot(self.run_folder(*run)), self.store)
-
-    def remains(self, slug: str, arm: ArmName, epoch: int) -> FinishedRun:
-        return self.finished_run(RunId(slug, arm, epoch))
 
     def add_run(self, slug: str, record: RunRecord, run: FinishedRun | None, answer_name: str) -> None:
         """The folder appears whole or not at all. Contents are copied in if the run was stored elsewhere."""

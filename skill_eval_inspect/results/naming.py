@@ -1,6 +1,4 @@
-"""The words for arms, p-values and commands that findings and reports share."""
-
-import shlex
+"""The words for arms and p-values that findings and reports share."""
 
 from skill_eval_inspect.records.ids import OLD_SKILL, WITH_SKILL, WITHOUT_SKILL, ArmName
 from skill_eval_inspect.records.manifest import Metadata
@@ -28,9 +26,3 @@ def in_both_arms(metadata: Metadata) -> str:
 
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
-def command(metadata: Metadata, verb: str, *flags: str, on_iteration: bool = True) -> str:
-    """A command on this skill, and on this iteration of it, that works in the folder where the iteration was run."""
-    iteration = ["--iter", str(metadata.iteration)] if on_iteration and metadata.iteration is not None else []
-    return shlex.join(["skill-eval", verb, metadata.skill_path or ".", *iteration, *flags])

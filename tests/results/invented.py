@@ -1,10 +1,13 @@
 """Manifests and records of invented scores, held in memory."""
 
+from pathlib import Path
+
 from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.records.manifest import Manifest, Metadata, PlannedCase
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.usage import Usage
 from skill_eval_inspect.records.verdicts import Grading, Verdict
+from skill_eval_inspect.results.advice import Advice
 from skill_eval_inspect.results.aggregate import aggregate
 
 
@@ -15,7 +18,7 @@ def invent(*cases, baseline="without_skill", gates=None, recorded=None, planned=
     `planned` gives more fields of cases, by id, and `runs` more fields of every run.
     """
     arms = ("with_skill", baseline)[: len(cases[0])]
-    described = {"skill_name": "demo", "skill_path": "my skills/demo", "iteration": 7, "arms": arms} | metadata
+    described = {"skill_name": "demo", "iteration": 7, "arms": arms} | metadata
     manifest = Manifest(
         metadata=Metadata(runs_per_configuration=len(cases[0][0].split()), **described),
         cases=[
@@ -36,7 +39,7 @@ def invent(*cases, baseline="without_skill", gates=None, recorded=None, planned=
 
 
 def benchmark(*cases, **options):
-    return aggregate(*invent(*cases, **options))
+    return aggregate(*invent(*cases, **options), advice=Advice(Path("results"), 7, "my skills/demo"))
 
 
 def as_marks(scores, assertions=5):

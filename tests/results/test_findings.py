@@ -16,7 +16,10 @@ def test_an_excluded_case_is_in_no_comparison_of_the_arms():
         "excluded_cases": (2, 3),
         "assertions_passing_in_both_arms": (1,),
     }
-    assert "Its prompt names the skill. `skill-eval audit 'my skills/demo'`" in found(result)["excluded_cases"]
+    assert (
+        "the skill. To have the edit drafted, run `skill-eval audit 'my skills/demo'`"
+        in found(result)["excluded_cases"]
+    )
 
 
 def test_with_every_case_excluded_there_is_no_lift_and_its_gate_fails():
@@ -64,4 +67,6 @@ def test_what_the_agent_ignores_is_named():
 
 
 def test_a_command_in_a_finding_has_its_path_and_iteration():
-    assert "`skill-eval grade 'my skills/demo' --iter 7`" in found(benchmark(("?",)))["ungraded_runs"]
+    assert (
+        "`skill-eval grade 'my skills/demo' --workspace results --iter 7`" in found(benchmark(("?",)))["ungraded_runs"]
+    )

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from skill_eval_inspect.records.benchmark import Benchmark, Finding
+from skill_eval_inspect.results.advice import Advice
 from skill_eval_inspect.results.findings import assertions, cases, missing, runs
-from skill_eval_inspect.results.findings.phrases import Found
+from skill_eval_inspect.results.findings.phrases import Found, Message
 
 FINDINGS: list[Callable[[Benchmark], Found]] = [
     missing.stopped_early,
@@ -35,9 +36,15 @@ FINDINGS: list[Callable[[Benchmark], Found]] = [
 ]
 
 
-def findings_of(benchmark: Benchmark) -> tuple[Finding, ...]:
+def findings_of(benchmark: Benchmark, advice: Advice | None) -> tuple[Finding, ...]:
     return tuple(
-        Finding(kind=find.__name__, message=message, cases=tuple(ids))
+        Finding(kind=find.__name__, message=_worded(message, advice), cases=tuple(message.cases))
         for find in FINDINGS
-        for message, ids in find(benchmark)
+        for message in find(benchmark)
     )
+
+
+def _worded(message: Message, advice: Advice | None) -> str:
+    if advice and (step := message.next_step) and (command := step.command(advice)):
+        return f"{message.text} {step.purpose}, run `{command}`."
+    return message.text

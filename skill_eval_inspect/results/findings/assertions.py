@@ -70,4 +70,4 @@ def _about(found: Sequence[_Assertion], heading: str, advice: str, details: Sequ
         f"{quoted(text, 80)} (case {case}{detail})"
         for (case, text), detail in zip(found, details or [""] * len(found), strict=True)
     )
-    return f"{heading}: {listing(named, 3)}. {advice}", list(dict.fromkeys(case for case, _ in found))
+    return Message(f"{heading}: {listing(named, 3)}. {advice}", list(dict.fromkeys(case for case, _ in found)))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from skill_eval_inspect.records.benchmark import Benchmark, CaseResult
 from skill_eval_inspect.records.ids import OLD_SKILL, CaseId
 from skill_eval_inspect.results import naming
-from skill_eval_inspect.results.findings.phrases import Found, case_list
+from skill_eval_inspect.results.findings.phrases import Found, Message, NextStep, case_list
 from skill_eval_inspect.results.lift import ArmScores, extremes
 from skill_eval_inspect.results.statistics import rounded
 from skill_eval_inspect.text.counting import listing
@@ -20,7 +20,7 @@ def below_the_record(benchmark: Benchmark) -> Found:
         if lift:
             cause = "That is a regression" if lift.verdict == "hurts" else "That could be chance"
             message += f" {cause} ({naming.p_value(lift.p_value)}, against the recorded runs)."
-        yield message, ()
+        yield Message(message)
 
 
 def excluded_cases(benchmark: Benchmark) -> Found:
@@ -28,9 +28,9 @@ def excluded_cases(benchmark: Benchmark) -> Found:
     for case in benchmark.cases:
         if case.excluded and not case.blocked:
             by_reason[case.excluded].append(case.id)
-    audit = naming.command(benchmark.metadata, "audit", on_iteration=False)
+    audit = NextStep("To have the edit drafted", lambda advice: advice.starting("audit"))
     for reason, ids in by_reason.items():
-        yield f"The lift leaves out {case_list(ids)}. {reason} `{audit}` drafts the edit.", ids
+        yield Message(f"The lift leaves out {case_list(ids)}. {reason}", ids, audit)
 
 
 def cases_the_skill_hurts(benchmark: Benchmark) -> Found:
@@ -38,7 +38,7 @@ def cases_the_skill_hurts(benchmark: Benchmark) -> Found:
     worse = [case for case in benchmark.cases if case.lift is not None and _highest_lift(case, benchmark) < 0]
     if worse and metadata.baseline:
         named = listing(f"{case.label} ({case.lift:+.2f})" for case in sorted(worse, key=lambda case: case.lift or 0))
-        yield (
+        yield Message(
             f"The score is lower {naming.in_arm(metadata, metadata.treated)} than "
             f"{naming.in_arm(metadata, metadata.baseline)} in {'case' if len(worse) == 1 else 'cases'} {named}. "
             "Read those runs before you change the skill.",
@@ -50,10 +50,9 @@ def saturated_suite(benchmark: Benchmark) -> Found:
     metadata, rates = benchmark.metadata, benchmark.pass_rate_range
     whole = metadata.whole_suite and not any(case.blocked for case in benchmark.cases)
     if whole and rates and rates[0] >= _SATURATED:
-        yield (
+        yield Message(
             f"The suite is saturated: it scores {benchmark.pass_rate:.0%} {naming.in_arm(metadata, metadata.treated)}, "
             "so it cannot show a further gain. Add harder cases.",
-            (),
         )
 
 
@@ -61,7 +60,7 @@ def cases_that_gain_nothing(benchmark: Benchmark) -> Found:
     """Against an old version most cases should score the same, so there is then nothing to do."""
     level = [case.id for case in benchmark.cases if case.lift == 0 and not any(a.missing for a in case.arms.values())]
     if level and benchmark.baseline != OLD_SKILL:
-        yield (
+        yield Message(
             f"The score is the same {naming.in_both_arms(benchmark.metadata)} in {case_list(level)}. "
             "Assert what only the skill should bring about, or make the task harder.",
             level,

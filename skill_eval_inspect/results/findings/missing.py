@@ -1,8 +1,7 @@
 """Findings about runs that have no score."""
 
 from skill_eval_inspect.records.benchmark import Benchmark, Run
-from skill_eval_inspect.results.findings.phrases import Found, about, grouped
-from skill_eval_inspect.results.naming import command
+from skill_eval_inspect.results.findings.phrases import Found, Message, NextStep, about, grouped
 from skill_eval_inspect.text.counting import counted
 
 _RESUME = "To continue, repeat the command with --resume."
@@ -15,17 +14,19 @@ def stopped_early(benchmark: Benchmark) -> Found:
     more_rounds = benchmark.rounds is not None and benchmark.rounds.reason == "unfinished"
     if not_run:
         why = benchmark.stopped or "The command ended early."
-        yield f"{why} {counted(not_run, 'run was', 'runs were')} not run, and finished runs are kept. {_RESUME}", ()
+        yield Message(
+            f"{why} {counted(not_run, 'run was', 'runs were')} not run, and finished runs are kept. {_RESUME}"
+        )
     elif benchmark.stopped:
-        yield f"{benchmark.stopped} {_RESUME}" if errored or more_rounds else benchmark.stopped, ()
+        yield Message(f"{benchmark.stopped} {_RESUME}" if errored or more_rounds else benchmark.stopped)
     elif more_rounds:
-        yield f"The result needs more epochs. {_RESUME}", ()
+        yield Message(f"The result needs more epochs. {_RESUME}")
 
 
 def cases_not_run(benchmark: Benchmark) -> Found:
     for case in benchmark.cases:
         if case.blocked:
-            yield f"Case {case.label} was not run: {case.blocked}", [case.id]
+            yield Message(f"Case {case.label} was not run: {case.blocked}", [case.id])
 
 
 def errored_runs(benchmark: Benchmark) -> Found:
@@ -39,12 +40,13 @@ def ungraded_runs(benchmark: Benchmark) -> Found:
         return [verdict.evidence or "No reason was given." for verdict in run.expectations if verdict.passed is None]
 
     for reason, runs in grouped(benchmark.runs, reasons):
-        yield about(runs, f"could not be graded, and `{command(benchmark.metadata, 'grade')}` tries again. {reason}")
+        again = NextStep("To try again", lambda advice: advice.on_skill("grade"))
+        yield about(runs, f"could not be graded. {reason}", again)
 
 
 def verdict_left_open(benchmark: Benchmark) -> Found:
     if (lift := benchmark.lift) and (missing := lift.missing) and lift.verdict == "inconclusive":
-        yield (
+        yield Message(
             f"With {counted(missing.runs, 'run')} missing, the lift could be anywhere from {missing.lowest:+z.2f} to "
             f"{missing.highest:+z.2f}. Finish the iteration before you draw a conclusion.",
             [case.id for case in benchmark.cases if not case.excluded and any(a.missing for a in case.arms.values())],
@@ -54,11 +56,11 @@ def verdict_left_open(benchmark: Benchmark) -> Found:
 def pairs_not_judged(benchmark: Benchmark) -> Found:
     if (preference := benchmark.preference) and preference.missing:
         failed = [choice for choice in preference.choices if choice.error]
-        why = f" {failed[0].error}" if failed else ""
-        yield (
-            f"The grader made no choice for {counted(preference.missing, 'pair')} of runs. Once both runs of a pair "
-            f"have finished, `{command(benchmark.metadata, 'grade', '--prefer')}` tries again.{why}",
+        why = failed[0].error if failed else "A pair is judged once both of its runs have finished."
+        yield Message(
+            f"The grader made no choice for {counted(preference.missing, 'pair')} of runs. {why}",
             list(dict.fromkeys(choice.case_id for choice in failed)),
+            NextStep("To try again", lambda advice: advice.on_skill("grade", "--prefer")),
         )
 
 

@@ -2,16 +2,31 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from skill_eval_inspect.records.benchmark import Run
 from skill_eval_inspect.records.ids import CaseId
+from skill_eval_inspect.results.advice import Advice
 from skill_eval_inspect.text.counting import counted, listing
 
-Message = tuple[str, Sequence[CaseId]]
-"""A finding's text, and the cases that it is about."""
-Found = Iterator[Message]
-
 _MOST_GROUPS = 5
+
+
+class NextStep(NamedTuple):
+    """A command to suggest. The sentence is left out where the skill's folder is not known."""
+
+    purpose: str
+    """Such as "To try again"."""
+    command: Callable[[Advice], str | None]
+
+
+class Message(NamedTuple):
+    text: str
+    cases: Sequence[CaseId] = ()
+    next_step: NextStep | None = None
+
+
+Found = Iterator[Message]
 
 
 def grouped(runs: Iterable[Run], keys: Callable[[Run], Iterable[str | None]]) -> list[tuple[str, list[Run]]]:
@@ -23,10 +38,10 @@ def grouped(runs: Iterable[Run], keys: Callable[[Run], Iterable[str | None]]) ->
     return sorted(groups.items(), key=lambda group: -len(group[1]))[:_MOST_GROUPS]
 
 
-def about(runs: Sequence[Run], predicate: str) -> Message:
+def about(runs: Sequence[Run], predicate: str, next_step: NextStep | None = None) -> Message:
     """Puts a subject such as "3 runs (cases 1, 4)" before the predicate."""
     ids = list(dict.fromkeys(run.eval_id for run in runs))
-    return f"{counted(len(runs), 'run')} ({case_list(ids)}) {predicate}", ids
+    return Message(f"{counted(len(runs), 'run')} ({case_list(ids)}) {predicate}", ids, next_step)
 
 
 def case_list(ids: Sequence[CaseId]) -> str:

@@ -5,8 +5,8 @@ from collections import Counter
 
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.ids import WITHOUT_SKILL
-from skill_eval_inspect.results.findings.phrases import Found, about, commonest_first, grouped
-from skill_eval_inspect.results.naming import command, in_arm
+from skill_eval_inspect.results.findings.phrases import Found, Message, NextStep, about, commonest_first, grouped
+from skill_eval_inspect.results.naming import in_arm
 from skill_eval_inspect.text.counting import listing
 from skill_eval_inspect.text.quoting import quoted
 
@@ -29,17 +29,16 @@ def refusals(benchmark: Benchmark) -> Found:
 
 def not_honoured(benchmark: Benchmark) -> Found:
     if ignored := benchmark.metadata.not_honoured:
-        yield (
+        yield Message(
             f"The {benchmark.metadata.agent} agent does not honour part of what the skill declares: "
             f"{listing(ignored, 10)}. To test that too, pass --agent claude-code.",
-            (),
         )
 
 
 def skill_never_loaded(benchmark: Benchmark) -> Found:
     if runs := [run for run in benchmark.runs if run.configuration != WITHOUT_SKILL and run.skill_loaded is False]:
-        tune = command(benchmark.metadata, "tune", on_iteration=False)
-        yield about(runs, f"never loaded the skill, so its text was not tested. `{tune}` can improve its description.")
+        tune = NextStep("To improve its description", lambda advice: advice.starting("tune"))
+        yield about(runs, "never loaded the skill, so its text was not tested.", tune)
 
 
 def limits_hit(benchmark: Benchmark) -> Found:
