@@ -79,6 +79,8 @@ class Iteration:
             yield
 
     def manifest(self) -> Manifest:
+        if not (self._records / MANIFEST).exists():
+            raise InputError(f"{self.folder} holds no runs of ours. If another tool wrote it, use `skill-eval report`.")
         manifest = read_model(Manifest, self._records / MANIFEST)
         if manifest.schema_version > SCHEMA_VERSION:
             raise InputError(f"{self.folder} was written by a newer skill-eval. Upgrade to read it.")

@@ -40,7 +40,7 @@ def test_a_large_looking_lift_at_one_epoch_is_inconclusive(cli, tmp_path):
     result, shown = cli("report", folder, "--json").json, cli("report", folder).out
     assert "100% ± 0" in shown
     assert "84% ± 12" in shown
-    assert "about 2 epochs or 10 cases would settle it" in shown
+    assert (result["lift"]["epochs_to_settle"], result["lift"]["cases_to_settle"]) == (2, 10)
     assert result["run_summary"]["delta"] == {"pass_rate": "+0.16", "time_seconds": "+0.0", "tokens": "+140"}
     assert [round(end, 3) for end in result["lift"]["ci95"]] == [0.013, 0.307]
     assert (result["lift"]["verdict"], result["lift"]["p_value"]) == ("inconclusive", 0.125)
