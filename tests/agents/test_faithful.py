@@ -72,7 +72,7 @@ def test_claude_code_sends_its_own_settings_tools_betas_and_cache_marks(cli, mod
         assert cache_marks(own) == cache_marks(relayed)
         for name in ("anthropic-beta", "anthropic-version", "user-agent"):
             assert own.headers[name] == relayed.headers[name]
-        assert (relayed.path, relayed.headers["x-api-key"]) == (own.path, "scripted-key")
+        assert (relayed.path, relayed.headers["authorization"]) == (own.path, "Bearer scripted-key")
 
 
 def test_codex_sends_its_own_settings_and_tools(cli, model, make_skill, monkeypatch):
