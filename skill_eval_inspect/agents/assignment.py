@@ -10,7 +10,7 @@ from skill_eval_inspect.config.settings import AgentName, Artifact, Delivery, To
 from skill_eval_inspect.mcp_mocks.servers import MockServer
 from skill_eval_inspect.prompts import Prompts
 from skill_eval_inspect.skill.skill import Skill
-from skill_eval_inspect.suite.cases import SimulatedUser
+from skill_eval_inspect.suite.cases import History, SimulatedUser
 
 if TYPE_CHECKING:
     from skill_eval_inspect.mcp_mocks.answering import MockResponder
@@ -43,6 +43,7 @@ class AgentInput:
     fixtures: tuple[str, ...] = ()
     inline: Mapping[str, str] = field(default_factory=dict)
     """The text of the fixtures that go into the prompt itself."""
+    history: History | None = None
     turns: tuple[str, ...] = ()
     user: SimulatedUser | None = None
     command_seconds: int

@@ -1,21 +1,42 @@
 """The first messages of a run. Nothing in them differs between runs of an arm, so providers can cache them."""
 
-from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
+from collections.abc import Iterator
+
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageSystem, ChatMessageTool, ChatMessageUser
+from inspect_ai.tool import ToolCall, ToolCallError
 
 from skill_eval_inspect.agents.adapters import CliAdapter
 from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
 from skill_eval_inspect.agents.expansion import expand, listed_description
+from skill_eval_inspect.suite.cases import History
 
 
 async def opening(context: AgentContext) -> list[ChatMessage]:
-    """The system prompt, if there is one, and the task."""
+    """The system prompt and the earlier conversation, where there are any, and then the task."""
     task = context.assignment
     system, notes = await _system_prompt(context), await _notes(context)
     if task.adapter.is_cli and task.prompt.startswith("/"):
         # The CLI would take the notes for more arguments of the command.
         system, notes = _joined(system, notes), ""
-    prompt = ChatMessageUser(content=_joined(task.prompt.strip(), notes))
-    return [ChatMessageSystem(content=system), prompt] if system else [prompt]
+    messages: list[ChatMessage] = [ChatMessageSystem(content=system)] if system else []
+    if task.history:
+        messages += _history(task.history)
+    return [*messages, ChatMessageUser(content=_joined(task.prompt.strip(), notes))]
+
+
+def _history(history: History) -> Iterator[ChatMessage]:
+    marks = {"history": True}
+    for past in history.messages:
+        if past.role == "user":
+            yield ChatMessageUser(content=past.text, metadata=marks)
+            continue
+        calls = [ToolCall(call.id, call.tool, call.input) for call in past.calls]
+        yield ChatMessageAssistant(content=past.text, tool_calls=calls or None, metadata=marks)
+        for call in past.calls:
+            error = ToolCallError("unknown", call.output) if call.failed else None
+            yield ChatMessageTool(
+                content=call.output, tool_call_id=call.id, function=call.tool, error=error, metadata=marks
+            )
 
 
 async def _system_prompt(context: AgentContext) -> str:

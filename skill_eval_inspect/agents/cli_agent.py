@@ -12,7 +12,7 @@ from inspect_ai.model import ChatMessage, ChatMessageAssistant, get_model
 from inspect_ai.util import ExecResult
 
 from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch
-from skill_eval_inspect.agents.assignment import AgentContext
+from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
 from skill_eval_inspect.agents.builtin import extra_tools, limit_reached
 from skill_eval_inspect.agents.denials import Denials
 from skill_eval_inspect.agents.relay.http import HttpRequest, HttpResponse, serve_http
@@ -60,8 +60,12 @@ class CliAgent:
     def _launch(self, messages: list[ChatMessage]) -> Launch:
         task = self._context.assignment
         withheld = [tool for tool in get_args(ToolName) if tool not in task.tools]
+        prompt, history = messages[-1].text, task.history if self._first_turn else None
+        if history and not self._adapter.resumes_transcripts:
+            prompt, history = PROMPTS.render("history.md", history=history, prompt=prompt), None
         return Launch(
-            prompt=messages[-1].text,
+            prompt=prompt,
+            history=history.transcript if history else None,
             system=messages[0].text if messages[0].role == "system" else "",
             model=str(get_model()),
             effort=task.effort,

@@ -86,7 +86,7 @@ class Launch:
     mocked_servers: Sequence[str] = ()
     """The plugin's MCP servers that mocks replace, as `plugin:PLUGIN:SERVER`."""
     history: str | None = None
-    """A Claude Code transcript to continue. Set only if the adapter `resumes_transcripts`."""
+    """A Claude Code transcript to continue. Set only in the first turn, and if the adapter `resumes_transcripts`."""
 
     @property
     def model_id(self) -> str:

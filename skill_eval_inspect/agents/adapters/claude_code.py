@@ -64,7 +64,7 @@ class ClaudeCode(CliAdapter):
     def command(self, launch: Launch) -> CliCommand:
         argv = ["claude", "--print", "--dangerously-skip-permissions", "--model", launch.model_id]
         files = {}
-        if launch.first_turn and launch.history:
+        if launch.history:
             files[history := f"{launch.home}/.claude/history-file.jsonl"] = launch.history
             argv += ["--resume", history, "--fork-session"]
         argv += ["--session-id" if launch.first_turn else "--resume", launch.session]

@@ -1,0 +1,1 @@
+answer: That is already reported, as BUG-12.

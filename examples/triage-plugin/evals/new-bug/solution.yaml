@@ -1,0 +1,1 @@
+answer: Filed BUG-16, assigned to marta.
