@@ -72,14 +72,14 @@ def loaded_skills(messages: Sequence[ChatMessage], skills: Iterable[Skill]) -> l
     calls = {c.id: c for m in messages if m.role == "assistant" for c in m.tool_calls or ()}
     loaded: dict[str, None] = {}
     for message in messages:
-        text, given = "" if message.role == "assistant" else message.text, ""
+        text = "" if message.role == "assistant" else message.text
         if isinstance(message, ChatMessageTool) and (call := calls.get(message.tool_call_id or "")):
             made = _calls(call, message, "call")
-            text, given = "\n".join(step.output for step in made), "\n".join(step.input for step in made)
+            text = "\n".join(step.output for step in made)
             if (name := made[-1].loaded_skill) in bodies:
                 loaded[name] = None
                 continue
-        loaded |= {passage.file.partition("/")[0]: None for passage in finder.find(text, given)}
+        loaded |= {passage.file.partition("/")[0]: None for passage in finder.find(text)}
     return list(loaded)
 
 

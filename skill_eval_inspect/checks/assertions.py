@@ -86,10 +86,6 @@ class Check(Assertion):
             return Verdict(passed=False, evidence=TOO_SLOW)
         return found.model_copy(update={"passed": found.passed != self.negate})
 
-    @property
-    def named_paths(self) -> tuple[str, ...]:
-        return watched_paths([self])
-
 
 class Command(Assertion):
     """Passes when `run` exits with `exit_code` and its output matches `pattern`, in the live container."""

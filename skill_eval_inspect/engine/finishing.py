@@ -1,5 +1,7 @@
 """Ends the run of an eval: takes its snapshot, runs its command checks, and grades it."""
 
+from typing import TYPE_CHECKING
+
 from inspect_ai.model import ChatMessage
 from inspect_ai.util import sample_limits
 
@@ -13,15 +15,17 @@ from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.grading.masking import with_passages
 from skill_eval_inspect.grading.previews import with_previews
 from skill_eval_inspect.grading.rubric import Rubric
-from skill_eval_inspect.grading.scoring import grade_run as grade_run
+from skill_eval_inspect.grading.scoring import grade_run
 from skill_eval_inspect.grading.symptoms import ended_on_question, misplaced_files, obstacles
 from skill_eval_inspect.models.meter import Meter
-from skill_eval_inspect.plan.specs import RunSpec
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.snapshot import FinishedRun, Snapshot, Tree
 from skill_eval_inspect.records.verdicts import Grading, Verdict
 from skill_eval_inspect.rendering.renderer import Renderer
 from skill_eval_inspect.text.shortening import shorten
+
+if TYPE_CHECKING:
+    from skill_eval_inspect.mcp_mocks.answering import MockResponder
 
 
 class EvalOutcome(Frozen):
@@ -59,16 +63,16 @@ class EvalOutcome(Frozen):
 
 
 async def finish_run(
-    spec: RunSpec,
+    key: str | None,
     rubric: Rubric,
     staging: Staging,
     messages: list[ChatMessage],
     meter: Meter,
     *,
-    renderer: Renderer | None = None,
-    aborted: str | None = None,
+    renderer: Renderer | None,
+    mcp_mocks: "MockResponder | None",
 ) -> EvalOutcome:
-    """Runs after a limit too, which skips the rest of the solver. `aborted` is why a mocked server ended the run."""
+    """Runs after a limit too, which skips the rest of the solver."""
     seconds, limit, workspace = sample_limits().working.usage, None, staging.workspace
     await staging.ready()
     try:
@@ -76,7 +80,10 @@ async def finish_run(
     except DiskLimitError:
         snapshot, limit = await staging.tracker.finish(), "disk"
     snapshot = await _with_conversation(snapshot, messages, rubric, staging)
-    snapshot = snapshot.model_copy(update={"commands": await _run_checks(rubric, staging), "aborted": aborted})
+    snapshot = snapshot.model_copy(update={"commands": await _run_checks(rubric, staging)})
+    if mcp_mocks:
+        recordings = {path: staging.store.add(text.encode()) for path, text in mcp_mocks.recordings.items()}
+        snapshot = snapshot.model_copy(update={"aborted": mcp_mocks.aborted, "recordings": recordings})
     snapshot = await with_previews(FinishedRun(snapshot, staging.store), renderer, "\n".join(rubric.claims))
     return EvalOutcome(
         snapshot=snapshot,
@@ -85,7 +92,7 @@ async def finish_run(
         seconds=round(seconds, 3),
         skill_loaded=_skill_loaded(staging.work.input, messages),
         limit=limit,
-        key=spec.key,
+        key=key,
         killed_commands=tuple(shorten(command, 200) for command in workspace.killed),
         wrote_outside=misplaced_files(workspace.wrote_outside, snapshot, rubric.case),
     )

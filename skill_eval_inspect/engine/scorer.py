@@ -8,10 +8,11 @@ from inspect_ai.solver import TaskState
 from pydantic import JsonValue
 
 from skill_eval_inspect.engine.active_run import ActiveRun
-from skill_eval_inspect.engine.finishing import finish_run, grade_run
+from skill_eval_inspect.engine.finishing import finish_run
 from skill_eval_inspect.engine.jobs import RunResult
 from skill_eval_inspect.engine.logs import SCORER
 from skill_eval_inspect.grading.rubric import Rubric
+from skill_eval_inspect.grading.scoring import grade_run
 from skill_eval_inspect.plan.specs import Probing, Question, Regrading
 from skill_eval_inspect.records.verdicts import Grading
 
@@ -36,7 +37,16 @@ def pass_rate(run_of: RunOf) -> Scorer:
                 return await _grade_again(run, goal)
             assert isinstance(goal, Rubric)
             assert run.staging, "a limit cannot end a run before its first command or call"
-            outcome = await finish_run(spec, goal, run.staging, state.messages, run.meter)
+            work = run.staging.work
+            outcome = await finish_run(
+                spec.key,
+                goal,
+                run.staging,
+                state.messages,
+                run.meter,
+                renderer=None if work.solution else run.renderer,
+                mcp_mocks=run.context.mcp_mocks if run.context and work.input.mcp_servers else None,
+            )
         state.output = ModelOutput.from_content(str(state.model), outcome.snapshot.answer)
         return _score(outcome.grading, outcome.model_dump(mode="json"))
 

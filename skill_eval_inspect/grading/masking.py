@@ -23,7 +23,7 @@ def _passages(step: Step, finder: PassageFinder) -> tuple[Passage, ...]:
     # What the skill tool returns is injected text, even where arguments were filled into it.
     if step.loaded_skill:
         return (Passage(0, len(step.output), f"{step.loaded_skill}/SKILL.md"),)
-    return finder.find(step.output, step.input)
+    return finder.find(step.output)
 
 
 def _is_markdown(path: str) -> bool:

@@ -1,5 +1,6 @@
 """Finds a skill's own Markdown in other text, by content, whichever command or tool put it there."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,11 @@ from skill_eval_inspect.records.steps import Passage
 
 LINES = 3
 """The fewest consecutive lines that make a passage, not counting blank ones. A shorter file must appear whole."""
+EXAMPLE_LINES = 12
+"""Up to this many lines from inside one code block are no passage: a skill often shows what its script prints."""
 
+_BLANK = re.compile(r"\s*\d*\s*|.*[-:|\u2192]\s*")
+"""A blank line, perhaps with a line number or a file name in front."""
 _ENDING = 6
 """Lines are looked up by this many last characters, because tools put line numbers and file names in front."""
 
@@ -32,12 +37,9 @@ class PassageFinder:
                     if len(line.text) >= _ENDING:
                         self._by_ending[line.text[-_ENDING:]].append((file, lines, index))
 
-    def find(self, text: str, call_input: str = "") -> tuple[Passage, ...]:
+    def find(self, text: str) -> tuple[Passage, ...]:
         """The passages in the text, in order. Where files share lines, the longest match names the file, or
         else the shortest name.
-
-        Lines that all come from one code block are usually what a script prints or what the agent was told to write.
-        They count only if `call_input`, the input of the call that returned the text, names the file.
         """
         if not self._by_ending:
             return ()
@@ -46,7 +48,7 @@ class PassageFinder:
         passages: list[Passage] = []
         row = floor = 0
         while row < len(rows):
-            matches = self._matches(rows, row, floor, call_input)
+            matches = self._matches(rows, row, floor)
             if (longest := max(matches, key=lambda match: len(match[1]), default=None)) is None:
                 row += 1
                 continue
@@ -58,9 +60,7 @@ class PassageFinder:
             row = floor = last_row + 1
         return tuple(passages)
 
-    def _matches(
-        self, rows: list[str], row: int, floor: int, call_input: str
-    ) -> Iterator[tuple[str, list[tuple[int, _Line]]]]:
+    def _matches(self, rows: list[str], row: int, floor: int) -> Iterator[tuple[str, list[tuple[int, _Line]]]]:
         """Each run of a file's lines that takes in this row and starts at `floor` or later."""
         here = rows[row].rstrip()
         for file, lines, index in self._by_ending.get(here[-_ENDING:], ()):
@@ -69,7 +69,7 @@ class PassageFinder:
             before = list(_follow(rows, row, lines, index, range(row - 1, floor - 1, -1)))
             after = _follow(rows, row, lines, index, range(row + 1, len(rows)))
             matched = [*reversed(before), (row, lines[index]), *after]
-            only_example = all(line.is_example for _, line in matched) and file.rpartition("/")[2] not in call_input
+            only_example = len(matched) <= EXAMPLE_LINES and all(line.is_example for _, line in matched)
             if len(matched) >= min(LINES, len(lines)) and not only_example:
                 yield file, matched
 
@@ -79,12 +79,15 @@ def _follow(rows: list[str], row: int, lines: list[_Line], index: int, allowed: 
     step = allowed.step
     while 0 <= index + step < len(lines):
         line = lines[index + step]
-        # Blank lines may have been kept, perhaps with a number in front, or dropped.
-        places = [place for place in (row + step, row + line.number - lines[index].number) if place in allowed]
+        # The blank lines before it may have been kept or dropped.
+        places, past_blanks = [row + step], row + line.number - lines[index].number
+        if past_blanks in allowed and all(_BLANK.fullmatch(rows[r]) for r in range(row + step, past_blanks, step)):
+            places.append(past_blanks)
         is_last = index + step == len(lines) - 1
         found = (
             place
             for place in places
+            if place in allowed
             # A file with no final line break runs into whatever is printed next.
             if rows[place].rstrip().endswith(line.text) or (is_last and rows[place].lstrip().startswith(line.text))
         )

@@ -18,18 +18,27 @@ def write_outputs(folder: Path, run: FinishedRun, answer_name: str) -> None:
     (folder / "snapshot.json").write_text(run.snapshot.model_dump_json(), encoding="utf-8")
     outputs = folder / "outputs"
     outputs.mkdir()
-    inside = outputs.resolve()
     for path, file in run.snapshot.changes.items():
-        # The name is UTF-8 on disk, whatever this machine's locale is.
-        copy = outputs / os.fsdecode(path.encode())
-        if file and file.digest and not in_dependency_folder(path) and copy.resolve().is_relative_to(inside):
-            try:
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(run.store.path(file.digest), copy)
-                copy.chmod(0o755 if file.executable else 0o644)
-            except OSError as error:
-                # A name that this machine cannot hold loses only this copy: the store has the content.
-                if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                    raise
+        if file and file.digest and not in_dependency_folder(path):
+            _copy(run.store.path(file.digest), outputs, path, 0o755 if file.executable else 0o644)
+    for path, digest in run.snapshot.recordings.items():
+        _copy(run.store.path(digest), folder / "mock-recordings", path, 0o644)
     taken = (outputs / answer_name).exists()
     ((folder if taken else outputs) / answer_name).write_text(run.answer, encoding="utf-8", errors="replace")
+
+
+def _copy(content: Path, folder: Path, path: str, mode: int) -> None:
+    # The name is UTF-8 on disk, whatever this machine's locale is.
+    copy = folder / os.fsdecode(path.encode())
+    if path.startswith("/") or ".." in path.split("/"):
+        return
+    try:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(content, copy)
+        copy.chmod(mode)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        from skill_eval_inspect.log import log
+
+        log.info("this machine cannot hold a file's name, so only the store has it", path=path, reason=str(error))

@@ -61,6 +61,8 @@ class Snapshot(Frozen):
     """By path, the digest of a PDF or Office file's text, with its styles, number formats, charts and values."""
     aborted: str | None = None
     """Why a mocked MCP server ended the run, which fails every assertion."""
+    recordings: dict[str, str] = {}
+    """By file name, the digest of each answer that a model gave as a mocked MCP server, kept for replay."""
     start: str
     """The digest, in the store, of the tree that the agent was given."""
     changes: dict[str, File | None] = {}
@@ -132,7 +134,7 @@ class FinishedRun:
     def digests(self) -> set[str]:
         """Everything in the store that the snapshot refers to."""
         snapshot = self.snapshot
-        found = [snapshot.start, snapshot.system, *snapshot.documents.values()]
+        found = [snapshot.start, snapshot.system, *snapshot.documents.values(), *snapshot.recordings.values()]
         found += [file.digest for file in (*self.before.values(), *snapshot.changes.values()) if file]
         for rendering in snapshot.renderings.values():
             found += [rendering.recalculated, *(picture.digest for picture in rendering.pictures)]

@@ -58,7 +58,7 @@ def test_a_bad_reply_is_retried_and_then_that_run_alone_is_ungraded(cli, model, 
         ("graded", 1),
         ("ungraded", None),
     ]
-    assert (len(model.asked("agent")), len(model.asked("grader"))) == (2, 4 if bad.status == 200 else 2)
+    assert (len(model.asked("agent")), len(model.asked("grader"))) == (2, 4 if bad.status == 200 else 3)
     model.grader = literal_grader
     cli("iterate", skill, "--resume")
     assert (len(model.asked("agent")), verdicts_of(skill, 1)) == (2, [True])

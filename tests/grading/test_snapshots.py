@@ -50,8 +50,36 @@ def test_a_dependency_folder_is_kept_only_where_a_check_names_it(cli, model, mak
     skill = make_skill(case(named))
     cli("iterate", skill)
     assert (list(snapshot(skill)["changes"]), verdicts_of(skill)) == (["node_modules/a/index.js"], [True])
-    cli("grade", write_skill(skill, [case(named, contains("1", path="node_modules/b/index.js"))]), code=3)
-    assert verdicts_of(skill) == [True, None]
+    write_skill(skill, [case(named, contains("1", path="node_modules/b/index.js"))])
+    assert "needs a new run" in cli("grade", skill, code=3).out
+
+
+def test_checks_see_dependency_folders_git_and_any_file_name(cli, model, make_skill):
+    work = r"""mkdir -p a/__pycache__ .git/hooks; touch a/__pycache__/a.pyc .git/hooks/pre-commit; rm node_modules/x/gone
+        printf ONE > $'r\xe9.txt'; printf TWO > $'r\xe8.txt'; printf THREE > $'new\nline \xc3\xa9.txt'"""
+    model.agent = steps(bash(work))
+    checks = [
+        {"type": "file_exists", "path": "**/*.pyc", "created": True},
+        {"type": "file_exists", "path": "**/given.js"},
+        {"type": "file_exists", "path": "**/given.js", "created": True, "negate": True},
+        {"type": "file_exists", "path": ".git/hooks/pre-commit"},
+        {"type": "file_unchanged", "path": "node_modules/x/g*", "negate": True},
+        *(contains(value, path="*.txt") for value in ("ONE", "TWO", "THREE")),
+    ]
+    skill = make_skill(case(*checks, setup=["mkdir -p node_modules/x; cd node_modules/x; touch given.js gone"]))
+    cli("iterate", skill)
+    assert verdicts_of(skill) == [True] * len(checks)
+    assert not (latest(skill) / "eval-1/with_skill/run-1/outputs/.git").exists()
+
+
+def test_a_mock_called_by_a_script_keeps_its_place_and_a_stray_file_is_named(cli, model, make_skill):
+    model.agent = steps(bash("sh /skills/signer/open.sh"), bash("echo > /tmp/notes.md"), bash("gh pr view"))
+    order = {"type": "tool_order", "tools": [{"tool": "gh"}, {"tool": "bash", "pattern": "notes"}, {"tool": "gh"}]}
+    missing = {"type": "file_exists", "path": "notes.md"}
+    skill = make_skill(case(order, missing, mocks={"gh": [{"stdout": "ok"}]}), files={"open.sh": "gh pr create"})
+    result = cli("iterate", skill, "--json").json
+    assert verdicts_of(skill) == [True, False]
+    assert "/tmp/notes.md" in " ".join(result["notes"])
 
 
 def test_a_repositorys_branch_status_and_new_commits_reach_the_grader(cli, model, make_skill):
@@ -106,7 +134,7 @@ def test_what_hobbled_the_agent_is_named_with_its_setting(cli, model, make_skill
         bash("echo 'curl: (6) Could not resolve host: a.invalid'"),
     )
     notes = " ".join(cli("iterate", make_skill(case()), "--json").json["notes"])
-    for advice in ("(pandoc). Add its package to sandbox.packages.apt", "(pandas)", "(left-pad)", "--allow-network"):
+    for advice in ("(pandoc). Add its package to sandbox.packages.apt", "(pandas)", "(left-pad)", "--allow-host"):
         assert advice in notes
 
 
