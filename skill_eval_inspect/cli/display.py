@@ -83,7 +83,10 @@ def _calibration(result: Calibration, config: Config) -> None:
     )
     if result.undecided:
         summary += f" It left {result.undecided} undecided."
-    show_parts([*listed("Disagreements", lines), plain(summary, "bold")])
+    unused = [f"{c.run_id}: {one_line(c.text, 120)}\n  {c.reason}" for c in result.unused]
+    if unused:
+        summary += f" {counted(len(unused), 'verdict')} of yours could not be used."
+    show_parts([*listed("Disagreements", lines), *listed("Not used", unused), plain(summary, "bold")])
 
 
 @show.register

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.records.comparison import Cell, Comparison
-from skill_eval_inspect.reports.advice import Advice
 from skill_eval_inspect.reports.comparison_terminal import COLUMNS, figures_of, remarks_on
 from skill_eval_inspect.reports.links import link_to
 from skill_eval_inspect.reports.page import render
+from skill_eval_inspect.results.advice import Advice
 from skill_eval_inspect.results.workspace import ResultsFolder
 
 

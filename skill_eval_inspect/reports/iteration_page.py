@@ -4,7 +4,6 @@ from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.ids import RunId
-from skill_eval_inspect.reports.advice import Advice
 from skill_eval_inspect.reports.embedding.outputs import embed
 from skill_eval_inspect.reports.figures import arm_headings, worst_first
 from skill_eval_inspect.reports.grid import grid
@@ -13,6 +12,7 @@ from skill_eval_inspect.reports.page import render
 from skill_eval_inspect.reports.page_data import blind_pairs, case_data
 from skill_eval_inspect.reports.wall import rows_of
 from skill_eval_inspect.results import history
+from skill_eval_inspect.results.advice import Advice
 from skill_eval_inspect.results.feedback import Feedback, Review, read_feedback
 from skill_eval_inspect.results.history import Summary
 from skill_eval_inspect.results.iteration import Iteration

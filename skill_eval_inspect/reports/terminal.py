@@ -14,9 +14,9 @@ from skill_eval_inspect.records.ids import CaseId
 from skill_eval_inspect.records.usage import Usage
 from skill_eval_inspect.records.verdicts import Verdict
 from skill_eval_inspect.reports import wording
-from skill_eval_inspect.reports.advice import Advice
 from skill_eval_inspect.reports.console import console_for, one_line, plain, table
 from skill_eval_inspect.reports.figures import arm_headings, case_lift, figures, run_counts, spending
+from skill_eval_inspect.results.advice import Advice
 from skill_eval_inspect.results.naming import arm_name
 from skill_eval_inspect.text.quoting import located
 

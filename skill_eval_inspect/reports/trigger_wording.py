@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skill_eval_inspect.records.triggers import Outcome, QueryResult, TriggerResult, TuneResult
-from skill_eval_inspect.reports.advice import Advice
 from skill_eval_inspect.reports.wording import percent
+from skill_eval_inspect.results.advice import Advice
 
 
 class NextStep(NamedTuple):

@@ -121,7 +121,7 @@ def questions(benchmark: Benchmark) -> list[tuple[str, str]]:
 def _how_to_settle(lift: Lift) -> str:
     if not (lift.epochs_to_settle or lift.cases_to_settle):
         return "Ten times the runs would not show a lift this small. `--epochs auto` says how small it is."
-    epochs = f" (it should take about {lift.epochs_to_settle})" if lift.epochs_to_settle else ""
+    epochs = f" (about {lift.epochs_to_settle} epochs should do)" if lift.epochs_to_settle else ""
     ways = [f"rerun with `--epochs auto`{epochs}"]
     if lift.cases_to_settle:
         ways.append(f"grow the suite to {lift.cases_to_settle} cases")
@@ -131,12 +131,12 @@ def _how_to_settle(lift: Lift) -> str:
 def run_facts(run: Run) -> list[str]:
     """What one run took, leaving out what is not known."""
     result = run.result
+    failed = f" ({result.errors} failed)" if result.errors else ""
     facts = {
         seconds(result.time_seconds): result.time_seconds is not None,
         f"{tokens(result.tokens)} tokens": result.tokens is not None,
         dollars(result.cost_usd): result.cost_usd is not None,
-        counted(result.tool_calls, "tool call"): result.tool_calls > 0,
-        f"{result.errors} failed": result.errors > 0,
+        counted(result.tool_calls, "tool call") + failed: result.tool_calls > 0,
         "reused from an earlier iteration": run.reused,
     }
     return [fact for fact, holds in facts.items() if holds]

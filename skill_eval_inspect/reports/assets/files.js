@@ -39,9 +39,9 @@ function viewsOf(file) {
   const [content = {}, diff = {}, words] = [file.content, file.diff, file.text].map((at) => data.contents[at]);
   // The only HTML here that a model influenced. It was rendered with raw HTML off, and every address checked.
   const rendered = () => scrolling(Object.assign(make("div.content.rendered"), { innerHTML: displayable(content.html) }));
-  const document = () => make("div.document", file.pictures && picturesView(file), words && make("div", textView(words)));
+  const pages = () => make("div.document", file.pictures && picturesView(file), words && make("div", textView(words)));
   const views = {
-    Pages: words && document,
+    Pages: words && pages,
     Picture: !words && file.pictures && (() => picturesView(file)),
     Diff: diff.text && (() => diffView(diff.text)),
     Rendered: content.html && rendered,
@@ -55,10 +55,11 @@ function viewsOf(file) {
 function downloadControl(content, path) {
   const name = path.split("/").at(-1);
   const encoded = content.bytes ?? content.image?.split(",")[1];
-  if (content.whole) return button("Download", () => download(name, content.text));
-  if (encoded) return button("Download", () => download(name, Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))));
+  if (content.whole) return button("Download", () => download(name, content.text), ".link.download");
+  const bytes = () => Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0));
+  if (encoded) return button("Download", () => download(name, bytes()), ".link.download");
   const title = "It is too large for this page, so this link needs the iteration's folder.";
-  return content.stored && Object.assign(make("a.small", "Download"), { href: content.stored, download: name, title });
+  return content.stored && Object.assign(make("a.download", "Download"), { href: content.stored, download: name, title });
 }
 
 function contentView(file) {
@@ -67,8 +68,8 @@ function contentView(file) {
   const buttons = views.length ? switcher(views.map(([name]) => name), 0, show) : [];
   return make(
     "div.file",
-    make("div.tools", buttons.length > 1 && buttons, file.path && content && downloadControl(content, file.path)),
     shown,
+    buttons.length > 1 && make("div.tools", buttons),
     file.problems?.map((problem) => make("p.notice.small", problem)),
     [data.contents[file.diff], content].map(noteOf),
     content?.text === "" && content.whole && make("p.quiet.small", "An empty file."),
@@ -83,7 +84,8 @@ function fileView(name, file, open) {
     const why = file.change === "deleted" ? "Deleted." : "It was too large to keep, or could not be read.";
     return make("p.quiet.small", file.link ? `A link to ${file.link}` : why);
   };
-  const details = disclosure([make("code", name), " ", make(`span.tag.${tone}`, file.change), size], body, open);
+  const saving = "content" in file && downloadControl(data.contents[file.content], file.path);
+  const details = disclosure([make("code", name), " ", make(`span.tag.${tone}`, file.change), size, saving], body, open);
   details.dataset.file = file.path;
   return details;
 }
