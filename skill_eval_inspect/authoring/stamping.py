@@ -7,7 +7,7 @@ from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading import json_syntax
 from skill_eval_inspect.reading.documents import syntax_of
 from skill_eval_inspect.reading.syntax import SyntaxFault
-from skill_eval_inspect.suite import layout
+from skill_eval_inspect.suite.kinds import kind_of
 
 _KEYS = "last_validated and baseline_score"
 
@@ -19,7 +19,7 @@ def stamp(text: str, suffix: str, last_validated: date, baseline_score: float) -
     day, score = last_validated.isoformat(), round(baseline_score, 4)
     try:
         before = syntax.parse(text)
-        if not isinstance(before, dict) or not before or layout.kind_of(before) == "case":
+        if not isinstance(before, dict) or not before or kind_of(before) == "case":
             raise InputError(f'The suite has no place for {_KEYS}. Put its cases in a list under "evals".')
         with_value = _in_json if syntax is json_syntax else _in_yaml
         for key, spelling in (("baseline_score", str(score)), ("last_validated", f'"{day}"')):

@@ -34,7 +34,7 @@ def tune(
     rounds: Annotated[int, flag(RUN, "The most rounds of new descriptions; 5 by default.")] = 5,
     apply: Annotated[bool, flag(RUN, "Write the winner into SKILL.md; with --iter N, that of tune-N.")] = False,
 ) -> int:
-    """Search for a description that triggers better, and show it as a diff.
+    """Search for a description that triggers better, and show the old and the new.
 
     Example: skill-eval tune skills/create-pr --max-cost 5
     """

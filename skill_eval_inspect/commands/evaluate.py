@@ -114,10 +114,7 @@ def tell_problems(config: Config, options: EvalOptions, observer: Observer) -> N
 
 def _problems(config: Config, subject: Subject, suite: Suite, options: EvalOptions) -> list[Problem]:
     """What `lint` finds in the skill, and in the cases that will run."""
-    chosen = {case.id for case in select_cases(suite, options)}
-    return [
-        problem for problem in problems_of(config, subject, suite) if getattr(problem, "case", None) in (None, *chosen)
-    ]
+    return problems_of(config, subject, suite, {case.id for case in select_cases(suite, options)})
 
 
 def _check_before_planning(
@@ -146,7 +143,7 @@ def _may_reuse(manifest: Manifest, options: EvalOptions) -> bool:
 
 
 def _rounds(plan: Plan, iteration: Iteration, options: EvalOptions, cost: float, observer: Observer) -> Job[str | None]:
-    """Makes the runs: in one round or, under `--epochs auto`, in several. Returns why the command stopped, if it did."""
+    """Makes the runs, in several rounds under `--epochs auto`. Returns why the command stopped, if it did."""
     while not (stopped := (yield _missing_runs(plan, iteration, options, cost, observer))):
         if options.epochs != "auto" or (epochs := next_round(*iteration.read())) is None:
             break

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from skill_eval_inspect.agents.adapters import adapter_for
+from skill_eval_inspect.agents.assignment import PLUGIN_FOLDER
 from skill_eval_inspect.agents.choosing import choose_agent
 from skill_eval_inspect.config.options import AgentOptions, Effort
 from skill_eval_inspect.config.settings import AgentName, Config, Delivery
@@ -15,7 +16,7 @@ from skill_eval_inspect.records.snapshot import Tree
 from skill_eval_inspect.skill.plugin import Plugin
 from skill_eval_inspect.skill.skill import Skill, Subject
 from skill_eval_inspect.suite.cases import Case, Suite
-from skill_eval_inspect.suite.staged import staged_files
+from skill_eval_inspect.suite.staged import plugin_files, staged_files
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,10 @@ class Arm:
     def plugin(self) -> Plugin | None:
         return self.subject.plugin if self.subject else None
 
+    @property
+    def has_plugin_files(self) -> bool:
+        return any(path.startswith(f"{PLUGIN_FOLDER}/") for path in self.files)
+
     def holding(self, name: ArmName, subject: Subject | None, files: Tree) -> "Arm":
         """The same agent and model, with other skills or none."""
         return replace(self, name=name, subject=subject, files=files)
@@ -59,7 +64,7 @@ def agent_for(
 
 
 def mcp_servers(cases: Sequence[Case]) -> list[MockServer]:
-    return [server for case in cases for server in getattr(case, "mcp_servers", ())]
+    return [server for case in cases for server in case.mcp_servers]
 
 
 def treated_arm(
@@ -79,10 +84,13 @@ def treated_arm(
 
 
 def skill_files(config: Config, subject: Subject, suite: Suite | None, inputs: Inputs) -> Tree:
-    """The files of the subject's skills and companions that go into a sandbox."""
+    """The files of the subject's skills, companions and plugin that go into a sandbox."""
     files: Tree = {}
     for skill in (*subject.skills, *subject.companions):
         files |= inputs.tree(staged_files(config, skill, suite), f"{skill.name}/")
         # Agents look for this name, whatever the author calls the file.
         files[f"{skill.name}/SKILL.md"] = files.pop(f"{skill.name}/{skill.file.name}")
+    uses_plugin_root = any("CLAUDE_PLUGIN_ROOT" in skill.body for skill in subject.skills)
+    if plugin := subject.plugin or (subject.enclosing_plugin if uses_plugin_root else None):
+        files |= inputs.tree(plugin_files(config, plugin, suite), f"{PLUGIN_FOLDER}/")
     return files

@@ -22,6 +22,7 @@ from skill_eval_inspect.records.snapshot import Tree
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.config import SandboxConfig
 from skill_eval_inspect.sandboxes.layout import WORKSPACE
+from skill_eval_inspect.skill.skill import Subject
 from skill_eval_inspect.suite.cases import Case
 
 INLINE_BYTES = 400_000
@@ -52,7 +53,7 @@ class SpecWriter:
 
     config: Config
     inputs: Inputs
-    has_companions: bool
+    subject: Subject
     registry_tools: tuple[str, ...]
     plays_solutions: bool = False
     """Whether the arm with the skill plays each case's solution, and the other does nothing."""
@@ -98,13 +99,14 @@ class SpecWriter:
             skills=arm.skills,
             others=arm.companions,
             tools=tools,
-            skill_tool=arm.delivery in ("discover", "instructed") or self.has_companions,
+            skill_tool=arm.delivery in ("discover", "instructed") or bool(self.subject.companions),
             registry_tools=self.registry_tools,
             artifact=config.artifact,
             system=config.agent.with_skill_system if arm.subject else config.agent.baseline_system,
             case_system=case.system,
             fixtures=tuple(fixtures),
             inline=self._inline(fixtures) if config.artifact.mode == "tool" or not can_read else {},
+            history=case.history,
             turns=case.turns,
             user=case.user,
             command_seconds=case.limits.command_seconds,
@@ -113,6 +115,9 @@ class SpecWriter:
             disallowed_tools=case.disallowed_tools,
             has_mocks=bool(case.mocks),
             plugin=arm.plugin.name if arm.plugin else None,
+            has_plugin_files=arm.has_plugin_files,
+            # A server that the plugin under test declares comes and goes with the plugin.
+            mcp_servers=tuple(s for s in case.mcp_servers if arm.plugin or not (s.plugin and self.subject.plugin)),
         )
 
     def _solution(self, case: Case, arm: Arm) -> FixedSolution:

@@ -1,14 +1,16 @@
 """Gives both arms the same task, or says why a case cannot, which keeps it out of the lift."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from skill_eval_inspect.checks.tools import canonical_tool
 from skill_eval_inspect.plan.arms import Arm
 from skill_eval_inspect.plan.inputs import Inputs
 from skill_eval_inspect.records.ids import ArmName
 from skill_eval_inspect.records.manifest import PROMPT_NAMES_THE_SKILL
 from skill_eval_inspect.records.snapshot import Tree
+from skill_eval_inspect.skill.skill import Subject
 from skill_eval_inspect.suite.cases import Case
 from skill_eval_inspect.text.counting import listing
 
@@ -26,7 +28,7 @@ def workspaces(case: Case, arms: Sequence[Arm], is_skill_file: Callable[[Path], 
     (treated, *baselines), listed = arms, dict(sorted(inputs.tree(case.fixtures).items()))
     own = {fixture.to: fixture.source for fixture in case.fixtures if is_skill_file(fixture.source)}
     entries = {file.digest for path, file in treated.files.items() if path.partition("/")[2] == "SKILL.md"}
-    if any(source.name == "SKILL.md" or listed[path].digest in entries for path, source in own.items()):
+    if any(source.name.lower() == "skill.md" or listed[path].digest in entries for path, source in own.items()):
         # The case lists the skill only to load it, which the arm already does.
         shared = {path: file for path, file in listed.items() if path not in own}
         return Workspaces({arm.name: shared for arm in arms}, [])
@@ -39,16 +41,28 @@ def workspaces(case: Case, arms: Sequence[Arm], is_skill_file: Callable[[Path], 
 
 def exclusion(case: Case, arms: Sequence[Arm], withheld: Sequence[str]) -> str | None:
     """Why the arms cannot be compared on this case, with the edit that would let them be."""
-    reasons = []
-    named = any(arm.subject.is_named_in(case.prompt) for arm in arms if arm.subject)
-    if named and not case.baseline_prompt and not all(arm.subject for arm in arms):
-        reasons.append(PROMPT_NAMES_THE_SKILL)
+    reasons: list[str] = []
+    if (subject := arms[0].subject) and not all(arm.subject for arm in arms):
+        reasons += _mentions(case, subject)
     if withheld:
         reasons.append(
             f"It lists the skill's own {listing(withheld)} as a fixture, which the baseline cannot be given. "
             'Copy that under evals/files/ and list the copy, or take it out of "files" if only the skill needs it.'
         )
     return " ".join(reasons) or None
+
+
+def _mentions(case: Case, subject: Subject) -> Iterator[str]:
+    """The places where the case points a baseline to a skill that it does not have."""
+    if subject.is_named_in(case.prompt) and not case.baseline_prompt:
+        yield PROMPT_NAMES_THE_SKILL
+    if any(map(subject.is_named_in, case.turns)):
+        yield 'One of its "turns" names the skill, which the baseline does not have. Word that turn as a user would.'
+    for message in case.history.messages if case.history else ():
+        loads = any(canonical_tool(call.tool) == "skill" for call in message.calls)
+        if loads or (message.role == "user" and subject.is_named_in(message.text)):
+            yield "Its history names or loads a skill, which the baseline would read there. Record one that does not."
+            return
 
 
 def prompt_for(case: Case, arm: Arm) -> str:

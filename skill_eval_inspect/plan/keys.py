@@ -15,7 +15,7 @@ INPUTS_HASH_FORM = "2:"
 """Opens an `inputs_hash` that was computed as it is today. One of another form cannot be compared with ours."""
 
 _TASK = "prompt baseline_prompt folders setup tools system turns user mocks not_set_up"
-_NOT_GIVEN_TO_THE_AGENT = "id name limits fixtures assertions expected_output blocked place solution tags"
+_NOT_GIVEN_TO_THE_AGENT = "id name limits fixtures assertions expected_output blocked"
 _ASSERTION = "text negate weight arm"
 _BY_TYPE = {
     "file_exists": "type path created",
@@ -58,8 +58,11 @@ def command_keys(case: Case, inputs: Inputs) -> dict[int, str]:
 
 
 def _fields(model: BaseModel, always: str) -> dict[str, object]:
-    defaults = {name: field.get_default(call_default_factory=True) for name, field in type(model).model_fields.items()}
-    set_by_the_suite = {name: value for name, value in model if value != defaults[name]}
+    set_by_the_suite = {
+        name: value
+        for name, field in type(model).model_fields.items()
+        if not field.exclude and (value := getattr(model, name)) != field.get_default(call_default_factory=True)
+    }
     return {name: getattr(model, name, None) for name in always.split()} | set_by_the_suite
 
 

@@ -7,22 +7,23 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from skill_eval_inspect.checks.assertions import Command, Fixture
-from skill_eval_inspect.config.settings import Config
+from skill_eval_inspect.config.settings import CONFIG_FILE, Config
 from skill_eval_inspect.errors import InputError, NewSkillError
 from skill_eval_inspect.git import GitError, git
 from skill_eval_inspect.reading.walking import is_within, real, walk
+from skill_eval_inspect.skill.plugin import MANIFEST, enclosing_plugin
 from skill_eval_inspect.skill.skill import Subject
-from skill_eval_inspect.suite import layout
-from skill_eval_inspect.suite.cases import Case, Suite
+from skill_eval_inspect.skill.skill_file import skill_file_in
 from skill_eval_inspect.suite.loading import load_subject
 from skill_eval_inspect.suite.privacy import Privacy
 from skill_eval_inspect.text.quoting import located
 
+_SETTINGS_FILES = (CONFIG_FILE, "pyproject.toml", ".gitignore")
+
 
 @contextmanager
 def old_subject(config: Config, against: str) -> Iterator[Subject]:
-    """The work tree is never touched, and the old version's config is never read."""
+    """The work tree is never touched. The old version's config is read only to keep its suite out of the sandbox."""
     given, entry = Path(against).expanduser().resolve(), config.skill_file.relative_to(config.folder)
 
     def subject(folder: Path, file: Path, companions: Sequence[Path] = config.companions) -> Subject:
@@ -38,33 +39,23 @@ def old_subject(config: Config, against: str) -> Iterator[Subject]:
             revision = _Revision(config.repository, against, top)
             if found := revision.find(config.folder, entry):
                 folder, file = found
-            elif found := revision.find(config.folder, Path(".claude-plugin/plugin.json")):
+            elif found := revision.find(config.folder, Path(MANIFEST)):
                 folder, file = found[0], found[0] / entry
             else:
                 raise NewSkillError(f"--against {against}: that revision does not have {located(config.folder)}.")
-            files = (path if path.is_file() else layout.skill_file_in(path) for path in config.companions)
+            files = (path if path.is_file() else skill_file_in(path) for path in config.companions)
             # One that the revision does not have was no part of the old version.
             companions = [old for path in files if path and (old := revision.find(path.parent, Path(path.name)))]
             folders = [folder, *(home for home, _ in companions)]
-            revision.export(folders)
+            # The skill may use files of the plugin around it, and the settings above it say what to leave out.
+            plugin = enclosing_plugin(config.folder)
+            old_plugin = plugin and revision.find(plugin.folder, Path(MANIFEST))
+            settings = (parent / name for parent in folder.parents for name in _SETTINGS_FILES)
+            revision.export([*folders, *settings, *([old_plugin[0]] if old_plugin else [])])
             privacy = Privacy(config)
             for home in folders:
                 _copy_in_links(home, top, lambda _, path: privacy.covers(str(revision.today(path))))
             yield subject(folder, file, [path for _, path in companions])
-
-
-def suite_moved_to(old: Path, suite: Suite, current: Path) -> Suite:
-    """The suite as if it lay in the old folder, so that the old copies of its files are not staged as the skill's."""
-
-    def move(fixtures: Sequence[Fixture]) -> tuple[Fixture, ...]:
-        inside = (fixture for fixture in fixtures if fixture.source.is_relative_to(current))
-        return tuple(Fixture(source=old / fixture.source.relative_to(current), to=fixture.to) for fixture in inside)
-
-    def move_case(case: Case) -> Case:
-        checks = (c.model_copy(update={"files": move(c.files)}) for c in case.assertions if isinstance(c, Command))
-        return case.model_copy(update={"fixtures": move(case.fixtures), "assertions": tuple(checks)})
-
-    return suite.model_copy(update={"cases": tuple(map(move_case, suite.cases))})
 
 
 class _Revision:

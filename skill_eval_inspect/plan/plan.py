@@ -19,7 +19,7 @@ from skill_eval_inspect.plan.case_specs import SpecWriter, rubric_for, tools_of
 from skill_eval_inspect.plan.fairness import exclusion, workspaces
 from skill_eval_inspect.plan.inputs import Inputs
 from skill_eval_inspect.plan.keys import INPUTS_HASH_FORM, case_key, suite_hash, task_key
-from skill_eval_inspect.plan.old_skill import old_subject, suite_moved_to
+from skill_eval_inspect.plan.old_skill import old_subject
 from skill_eval_inspect.plan.recorded import read_recorded
 from skill_eval_inspect.plan.sandbox import SandboxNeeds, choose_sandboxes, shell_need
 from skill_eval_inspect.plan.specs import NO_MODEL, RunSpec
@@ -81,7 +81,7 @@ def planned(
         arms = [treated := treated_arm(config, subject, files, agent, model, options.effort, options.delivery)]
         if options.against:
             old = held.enter_context(old_subject(config, options.against))
-            old_files = skill_files(config, old, suite_moved_to(old.folder, suite, config.folder), inputs)
+            old_files = skill_files(config, old, suite, inputs)
             arms.append(treated.holding(OLD_SKILL, old, old_files))
         elif options.baseline:
             arms.append(treated.holding(WITHOUT_SKILL, None, {}))
@@ -98,7 +98,7 @@ def planned(
         )
         sandboxes = choose_sandboxes(config, options, arms, inputs, needs, observer, build=build)
 
-        writer = SpecWriter(config, inputs, bool(subject.companions), options.tools, solutions)
+        writer = SpecWriter(config, inputs, subject, options.tools, solutions)
         rubrics = (rubric_for(case, config, inputs, grader_model, options.votes or 1, arms) for case in runnable)
         specs = tuple(
             writer.spec(rubric, arm, starts[rubric.case.id].by_arm[arm.name], sandboxes[arm.name])

@@ -161,6 +161,7 @@ class Probes:
             tools=tuple(tool for tool in config.agent.tools if tool != "bash" or self._sandbox.has_shell),
             skill_tool=True,
             bare=True,
+            has_plugin_files=arm.has_plugin_files,
             effort=arm.effort,
             plugin=arm.plugin.name if arm.plugin else None,
             command_seconds=command_seconds,
@@ -189,13 +190,16 @@ class Probes:
         if description is None:
             return arm
         skill, entry = arm.skills[0], f"{arm.skills[0].name}/SKILL.md"
-        text = with_description(self._store.path(str(arm.files[entry].digest)).read_bytes().decode(), description)
+        written = arm.files[entry]
+        text = with_description(self._store.path(str(written.digest)).read_bytes().decode(), description).encode()
+        changed = File(self._store.add(text), len(text))
         assert arm.subject
         skills = (skill.model_copy(update={"description": description}),)
         return replace(
             arm,
             subject=arm.subject.model_copy(update={"skills": skills}),
-            files=arm.files | {entry: File(self._store.add(text.encode()), len(text.encode()))},
+            # A plugin that is staged whole holds a second copy of the file.
+            files={path: changed if file == written else file for path, file in arm.files.items()},
         )
 
 

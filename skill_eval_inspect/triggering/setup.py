@@ -14,10 +14,11 @@ from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.arms import Arm, agent_for, skill_files, treated_arm
 from skill_eval_inspect.plan.inputs import Inputs
 from skill_eval_inspect.plan.sandbox import SandboxNeeds, choose_sandboxes, shell_need
+from skill_eval_inspect.reading.walking import children
 from skill_eval_inspect.records.triggers import ProbePlan
 from skill_eval_inspect.sandboxes.config import SandboxConfig
 from skill_eval_inspect.skill.skill import Skill, Subject, read_skill
-from skill_eval_inspect.suite import layout
+from skill_eval_inspect.skill.skill_file import skill_file_in
 from skill_eval_inspect.suite.loading import load_subject
 from skill_eval_inspect.suite.staged import private_paths, skill_paths
 from skill_eval_inspect.text.quoting import located
@@ -81,7 +82,7 @@ def probe_setup(config: Config, options: TriggerOptions, observer: Observer) -> 
 def _neighbours(folder: Path | None) -> list[Skill]:
     if folder is None:
         return []
-    homes = (folder, *layout.children(folder), *layout.children(folder / "skills"))
-    if not (files := [file for home in homes if (file := layout.skill_file_in(home))]):
+    homes = (folder, *children(folder), *children(folder / "skills"))
+    if not (files := [file for home in homes if (file := skill_file_in(home))]):
         raise InputError(f"--neighbors {folder} holds no skill. Give a folder whose subfolders each have a SKILL.md.")
     return [read_skill(file) for file in files]

@@ -57,8 +57,8 @@ def test_tune_raises_the_holdout_score_and_the_proposer_never_sees_a_holdout_que
 
 def test_apply_changes_the_description_and_no_other_byte(cli, skill):
     shown = cli("tune", skill, "--apply", *FOLDER).out
-    assert "-Helps with things." in shown
-    assert f"+{BETTER}" in shown
+    assert "Helps with things." in shown
+    assert BETTER in shown
     before, after = SKILL_MD.split(">\r\n  Helps with\r\n  things.")
     text = (skill / "SKILL.md").read_bytes().decode()
     assert (text[: len(before)], text[-len(after) :]) == (before, after)
@@ -105,7 +105,7 @@ def test_a_stall_keeps_the_original_and_says_why(cli, model, skill):
 def test_the_plan_comes_first_and_a_budget_stops_the_loop_and_keeps_its_results(cli, model, skill):
     write(skill, {"skill-eval.toml": '[skill_eval.pricing]\n"claude-sonnet-5-6" = { input = 10000, output = 0 }\n'})
     ran = cli("tune", skill, "--max-cost", "40", "--json", *FOLDER, code=3)
-    assert ran.err.startswith("Planned: at most 438 probes")
+    assert "Planned: at most 438 probes" in ran.err.split("[1/")[0]
     assert len(model.requests) == 30
     assert "budget of $40" in ran.json["reason"]
     assert ran.json["rounds"][0]["candidates"][0]["holdout"]["specificity"] == 1
