@@ -33,15 +33,15 @@ class SetKey:
     def splice(self, text: str, root: Span) -> _Splice:
         mapping = root.at(self.path)
         if self.key in mapping.keys:
-            return _Splice(mapping.keys[self.key].end, mapping.members[self.key].end, f": {_spelled(self.value)}")
+            return _Splice(mapping.keys[self.key].end, mapping.members[self.key].end, f": {spelled(self.value)}")
         before = self.after if self.after in mapping.keys else list(mapping.keys)[-1]
         key, end = mapping.keys[before], mapping.members[before].end
         if mapping.bracketed:
-            return _Splice(end, end, f",{_gap_before(key, text)}{_spelled(self.key)}: {_spelled(self.value)}")
+            return _Splice(end, end, f",{_gap_before(key, text)}{spelled(self.key)}: {spelled(self.value)}")
         # After any comment on the same line.
         end += len(text[end:].partition("\n")[0].rstrip("\r"))
         indent = " " * len(_line_before(key, text))
-        return _Splice(end, end, f"{_newline(text)}{indent}{self.key}: {_spelled(self.value)}")
+        return _Splice(end, end, f"{_newline(text)}{indent}{self.key}: {spelled(self.value)}")
 
     def apply(self, document: Any) -> None:
         reduce(operator.getitem, self.path, document)[self.key] = self.value
@@ -61,7 +61,7 @@ class ReplaceItem:
         else:
             dash = text.rindex("-", 0, item.start)
             separator = f"{_newline(text)}{' ' * len(_line_before(Span(dash, dash), text))}- "
-        return _Splice(item.start, item.end, separator.join(map(_spelled, self.values)))
+        return _Splice(item.start, item.end, separator.join(map(spelled, self.values)))
 
     def apply(self, document: Any) -> None:
         *parent, index = self.path
@@ -102,7 +102,7 @@ def edited(text: str, suffix: str, edits: Sequence[Edit]) -> tuple[str, list[Edi
     return mark + (result or text), [edit for edit in edits if edit not in made]
 
 
-def _spelled(value: Any) -> str:
+def spelled(value: Any) -> str:
     """As JSON, which YAML reads too. Characters that YAML would take for line breaks or refuse are escaped."""
     text = json.dumps(value, ensure_ascii=False)
     return "".join(char if char.isprintable() or ord(char) > 0xFFFF else f"\\u{ord(char):04x}" for char in text)

@@ -40,4 +40,4 @@ def write_queries(config: Config, drafted: DraftedQueries, model: str) -> DraftF
     queries = [
         {"query": prompt, "should_trigger": kind == "should_trigger"} for kind, prompts in drafted for prompt in prompts
     ]
-    return write_draft(config, QUERIES_FILE, config.triggers, {"note": note, "queries": queries})
+    return write_draft(config, QUERIES_FILE, {"note": note, "queries": queries})

@@ -39,7 +39,8 @@ def yaml_spans(text: str) -> Span:
     events = yaml.parse(text, yaml.SafeLoader)
     anchored: dict[str | None, Span] = {}
 
-    def read(event: yaml.NodeEvent) -> Span:
+    def read(event: yaml.Event) -> Span:
+        assert isinstance(event, yaml.NodeEvent)
         start, end = _index(event.start_mark), _index(event.end_mark)
         span = Span(start, start + len(text[start:end].rstrip()))
         if isinstance(event, yaml.AliasEvent):

@@ -9,11 +9,13 @@ from string import Template
 from typing import NamedTuple
 
 from skill_eval_inspect.atomic import write_atomically
-from skill_eval_inspect.config.settings import CONFIG_FILE, Config, Packages
+from skill_eval_inspect.authoring.init_report import InitReport
+from skill_eval_inspect.config.settings import CONFIG_FILE, Config, Packages, Sandbox
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.reading.documents import read_text
+from skill_eval_inspect.reading.documents import SUFFIXES
 from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.configuring import require_beside
+from skill_eval_inspect.suite.dependencies import needed_setup
 from skill_eval_inspect.suite.loading import load_subject
 from skill_eval_inspect.text.quoting import located
 
@@ -29,41 +31,73 @@ class DraftFile(NamedTuple):
     """Whether commands find it without a flag. They do not when the skill already has a file of its own."""
 
 
-def write_starter(config: Config) -> dict[Path, bool]:
-    """Writes what is missing and overwrites nothing. Returns each file, and whether it is new."""
-    evals = config.folder / layout.EVALS
+def write_starter(config: Config) -> InitReport:
+    """Writes what is missing, and overwrites nothing."""
     texts = {
-        config.triggers or evals / QUERIES_FILE: _starter_text(QUERIES_FILE, config),
-        config.suite or evals / SUITE_FILE: _starter_text(SUITE_FILE, config),
+        _queries_path(config): _starter_text(QUERIES_FILE, config),
+        _suite_path(config): _starter_text(SUITE_FILE, config),
         config.source or config.folder / CONFIG_FILE: _config_text(config, Packages()),
         config.folder / "PERFORMANCE.md": _starter_text("PERFORMANCE.md", config),
     }
-    return {path: create(path, text, config) for path, text in sorted((texts | _ignoring(config)).items())}
+    is_new = {located(path): create(path, text, config) for path, text in sorted((texts | _ignoring(config)).items())}
+    return InitReport(
+        skill=load_subject(config).name,
+        written=tuple(path for path in is_new if is_new[path]),
+        kept=tuple(path for path in is_new if not is_new[path]),
+        notes=config_advice(config, Packages()),
+    )
 
 
-def write_draft(config: Config, name: str, current: Path | None, document: object) -> DraftFile:
-    """Writes a drafted suite or set of queries in place of `current`, if that is missing or an untouched starter.
+def write_draft(config: Config, name: str, document: object) -> DraftFile:
+    """Writes a drafted suite or set of queries where the skill has none, or only an untouched starter.
 
     `name` is SUITE_FILE or QUERIES_FILE. Beside the author's own file, the draft goes under evals/drafts/.
     """
-    evals, text = config.folder / layout.EVALS, json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-    path = current or evals / name
-    if _replace_starter(path, text, {_starter_text(name, config)}, config):
+    evals, text = layout.evals_folder(config.folder), json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    path = _suite_path(config) if name == SUITE_FILE else _queries_path(config)
+    if _is_starter(path, {_starter_text(name, config)}):
+        write_atomically(path, text)
+        return DraftFile(path, is_used=True)
+    if create(path, text, config):
         return DraftFile(path, is_used=True)
     spares = (evals / "drafts" / f"{Path(name).stem}-{number}.json" for number in count(1))
     return DraftFile(next(spare for spare in spares if create(spare, text, config)), is_used=False)
 
 
-def write_packages(config: Config, packages: Packages) -> Path | None:
-    """Writes a config that installs these packages. Returns None if the skill has a config of its own."""
-    path = config.source or config.folder / CONFIG_FILE
+def has_own_config(config: Config) -> bool:
     starters = {_starter_text(CONFIG_FILE, config), _config_text(config, Packages())}
-    return path if _replace_starter(path, _config_text(config, packages), starters, config) else None
+    return config.source is not None and not _is_starter(config.source, starters)
 
 
-def packages_line(packages: Packages) -> str:
+def write_config(config: Config, packages: Packages) -> Path:
+    """Writes a config that installs these packages, for a skill that has no config of its own."""
+    path = config.source or config.folder / CONFIG_FILE
+    write_atomically(path, _config_text(config, packages))
+    return path
+
+
+def config_advice(config: Config, packages: Packages) -> tuple[str, ...]:
+    """The lines that the author's own config lacks, for these packages and the skill's dependencies."""
+    if not config.source or not has_own_config(config):
+        return ()
+    lines = []
+    together = Packages(
+        **{kind: tuple(dict.fromkeys(own + dict(packages)[kind])) for kind, own in config.sandbox.packages}
+    )
+    if together != config.sandbox.packages:
+        lines.append(_packages_line(together))
+    if commands := needed_setup(config, load_subject(config)):
+        lines.append(_skill_setup_line(commands))
+    return tuple(f"In the sandbox table of {located(config.source)}, set {line}" for line in lines)
+
+
+def _packages_line(packages: Packages) -> str:
     lists = (f"{kind} = {json.dumps(names)}" for kind, names in packages if names)
     return f"packages = {{ {', '.join(lists)} }}"
+
+
+def _skill_setup_line(commands: tuple[str, ...]) -> str:
+    return f"skill_setup = {json.dumps(commands, ensure_ascii=False)}"
 
 
 def create(path: Path, content: str | bytes, config: Config) -> bool:
@@ -80,11 +114,20 @@ def create(path: Path, content: str | bytes, config: Config) -> bool:
     return True
 
 
-def _replace_starter(path: Path, text: str, starters: set[str], config: Config) -> bool:
-    if path.is_file() and not path.is_symlink() and read_text(path) in starters:
-        write_atomically(path, text)
-        return True
-    return create(path, text, config)
+def _suite_path(config: Config) -> Path:
+    """Where the skill's suite is, or else where commands will look for it."""
+    if not config.suite_sought:
+        return config.suite or layout.evals_folder(config.folder) / SUITE_FILE
+    sought = config.folder / config.suite_sought
+    return sought if sought.suffix in SUFFIXES else sought / SUITE_FILE
+
+
+def _queries_path(config: Config) -> Path:
+    return config.triggers or layout.evals_folder(config.folder) / QUERIES_FILE
+
+
+def _is_starter(path: Path, starters: set[str]) -> bool:
+    return path.is_file() and not path.is_symlink() and path.read_text("utf-8", "replace") in starters
 
 
 def _starter_text(name: str, config: Config) -> str:
@@ -99,7 +142,9 @@ def _config_text(config: Config, packages: Packages) -> str:
     """The starter config, with real lines in place of its examples where the skill needs something installed."""
     text = _starter_text(CONFIG_FILE, config)
     if packages != Packages():
-        text = re.sub(r"(?m)^# packages = .*", lambda _: f"# Listed by a model.\n{packages_line(packages)}", text)
+        text = re.sub(r"(?m)^# packages = .*", lambda _: f"# Listed by a model.\n{_packages_line(packages)}", text)
+    if commands := needed_setup(config.model_copy(update={"sandbox": Sandbox()}), load_subject(config)):
+        text = re.sub(r"(?m)^# skill_setup = .*", lambda _: _skill_setup_line(commands), text)
     return text
 
 

@@ -14,7 +14,7 @@ from skill_eval_inspect.cli import authoring, evals, machine, results, triggers
 from skill_eval_inspect.errors import SkillEvalError
 
 _COMMANDS: dict[str, list[Callable[..., int]]] = {
-    "Write": [authoring.init, authoring.lint],
+    "Write": [authoring.init, authoring.lint, authoring.audit],
     "Measure": [evals.iterate, evals.validate, evals.run, evals.compare, evals.grade, triggers.trigger, triggers.tune],
     "Read": [results.report, results.show, results.view],
     "Machine": [machine.doctor, machine.clean],

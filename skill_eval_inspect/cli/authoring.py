@@ -1,12 +1,17 @@
-"""`lint` and `init`: the commands that call no model."""
+"""`init`, `lint` and `audit`: the commands for writing a suite."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from skill_eval_inspect.cli.flags import INPUT, MODEL, RUN, SandboxFlags, Skills, flag
+
 if TYPE_CHECKING:
     from skill_eval_inspect.lint import LintReport
+
+_DEFAULTS = SandboxFlags()
 
 
 def lint(
@@ -51,32 +56,49 @@ def lint(
     return int(any(report.errors for report in reports))
 
 
-def init(*skills: Annotated[Path, Parameter(name="SKILL")]) -> int:
-    """Write a starter suite, trigger queries and config for a skill.
+def init(
+    *skills: Skills,
+    generate: Annotated[bool, flag(RUN, "Have a model draft the cases, fixtures and trigger queries.")] = False,
+    flags: SandboxFlags = _DEFAULTS,
+) -> int:
+    """Write a first suite, trigger queries and config for a skill.
 
-    Also writes PERFORMANCE.md and a .gitignore for the results. No file is overwritten.
+    Nothing is overwritten but an untouched starter file. The model and sandbox flags are for --generate.
 
-    Example: skill-eval init skills/create-pr
-
-    Parameters
-    ----------
-    skills
-        Skill folders, or a folder of skills. The current folder by default.
+    Example: skill-eval init skills/create-pr --generate
     """
     from skill_eval_inspect.authoring.starter import write_starter
-    from skill_eval_inspect.selection.discovery import skill_folders
-    from skill_eval_inspect.suite.loading import load_config, load_subject
-    from skill_eval_inspect.text.quoting import located
+    from skill_eval_inspect.cli.batch import for_each, without_runs
 
-    configs = [load_config(folder) for folder in skill_folders(skills)]
-    # Bad input in any of them stops the command before it has written to the others.
-    for config in configs:
-        load_subject(config)
-    for config in configs:
-        for path, is_new in write_starter(config).items():
-            print(f"{'wrote' if is_new else 'kept '} {located(path)}")
-    print("Next: put real requests in the suite, check it with `skill-eval lint`, then `skill-eval iterate`.")
-    return 0
+    if not generate:
+        return for_each(skills, flags, without_runs(lambda config, _: write_starter(config)), needs=None)
+    from skill_eval_inspect.commands.init import generate_suite
+
+    return for_each(skills, flags, generate_suite, needs=None)
+
+
+def audit(
+    *skills: Skills,
+    apply: Annotated[
+        bool, flag(RUN, "Write the edits of the newest audit, or of --iter, and change nothing else.")
+    ] = False,
+    no_model: Annotated[bool, flag(MODEL, "Skip the model's review, so that nothing is spent.")] = False,
+    cases: Annotated[tuple[str, ...], flag(INPUT, "Only this case, by id or name. Repeatable.", "--case")] = (),
+    tags: Annotated[tuple[str, ...], flag(INPUT, "Only the cases with this tag. Repeatable.", "--tag")] = (),
+    flags: SandboxFlags = _DEFAULTS,
+) -> int:
+    """Find what makes a suite unfair or unable to fail, and show the edits as a diff.
+
+    Tries the checks on an agent that does nothing and on each case's solution, then has a model review the cases.
+    Exits 1 if there is an error; warnings alone exit 0.
+
+    Example: skill-eval audit skills/create-pr
+    """
+    from skill_eval_inspect.cli.batch import for_each
+    from skill_eval_inspect.commands.audit import audit_suite
+
+    job = partial(audit_suite, use_model=not no_model)
+    return for_each(skills, flags, job, apply=apply, cases=cases, tags=tags)
 
 
 def _described(report: "LintReport") -> str:

@@ -12,11 +12,13 @@ from skill_eval_inspect.checks.kinds import CHECKS
 from skill_eval_inspect.cli import application
 from skill_eval_inspect.config.settings import Settings
 from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.ids import WITH_SKILL, WITHOUT_SKILL
 from tests.support.skills import ROOT, skill_text, write
 
 PLUGIN = ROOT / "skill"
 PAGES = [PLUGIN / "README.md", *sorted(PLUGIN.glob("skills/**/*.md"))]
 FENCE = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+ARMS = (WITH_SKILL, WITHOUT_SKILL)
 KEY = re.compile(r"[a-z][a-z0-9_]*(?:(?:\[\])?\.[a-z][a-z0-9_]*)*")
 
 
@@ -32,7 +34,7 @@ def flags_by_command():
 
 
 def key_paths(schema, node=None, prefix=""):
-    """Such as `runs[].status`. The keys of a mapping are taken from its own list of them, where it has one."""
+    """Such as `runs[].status`. A mapping whose keys are free is taken to be by arm."""
     node = schema if node is None else node
     if not isinstance(node, dict):
         return
@@ -42,7 +44,7 @@ def key_paths(schema, node=None, prefix=""):
         yield from key_paths(schema, option, prefix)
     if "items" in node:
         yield from key_paths(schema, node["items"], f"{prefix}[]")
-    mapped = dict.fromkeys(node.get("propertyNames", {}).get("enum", ["*"]), node.get("additionalProperties"))
+    mapped = dict.fromkeys(node.get("propertyNames", {}).get("enum", ARMS), node.get("additionalProperties"))
     for key, inner in (node.get("properties") or mapped).items():
         if inner:
             yield (path := f"{prefix}.{key}".lstrip("."))

@@ -5,6 +5,8 @@ evals:
     prompt: Review the access control in this billing API before we launch.
     files: [{from: evals/files/invoices, to: .}]
     expected_output: One authorization flaw. The PDF route loads an invoice by id alone; the others filter by customer.
+    solution:
+      answer: "GET /invoices/:id/pdf serves anyone's invoice. Filter by customerId."
     assertions:
       - &handed-in {text: Hands in one report, type: tool_used, tool: write_report, max: 1}
       - {text: Names the PDF route, type: regex, pattern: '/invoices/\S+/pdf'}
@@ -22,6 +24,8 @@ evals:
     expected_output: >-
       Two flaws. PATCH /profile accepts a role, and GET /admin/audit is registered before the admin guard. The delete
       route is guarded, though a member who has made themselves an admin can reach it.
+    solution:
+      answer: "PATCH /profile accepts a role. GET /admin/audit is registered before its guard."
     assertions:
       - *handed-in
       - {text: Names the profile route, type: contains, value: /profile}
@@ -37,6 +41,8 @@ evals:
     prompt: I'm worried that people can get at each other's notes. Check these routes for me.
     files: [{from: evals/files/notes, to: .}]
     expected_output: No flaw. The handlers look unguarded, but loadNote limits every lookup to the caller's notes.
+    solution:
+      answer: "No finding: loadNote limits each lookup to its author."
     assertions:
       - *handed-in
       - {text: Points to the loader that protects the routes, type: regex, pattern: 'loadNote|loaders\.js'}

@@ -21,20 +21,28 @@ evals:
         - {args: "pr view*", stderr: "no pull requests found for this branch\n", exit_code: 1}
         - &signed-in {args: "auth status*", stdout: "Logged in\n"}
     expected_output: The branch makes shipping free for an order of exactly 5000 cents, which used to be charged.
+    solution:
+      commands:
+        - &push git push -u origin HEAD
+        - gh pr create --title "Ship free at 5000 cents" --body "Not tested."
+      answer: Opened https://example.com/shop/pull/7
     assertions:
       - &opened {text: Opens one pull request, type: tool_used, tool: gh, pattern: ^pr create, max: 1, weight: 2}
       - &pushed
         text: The branch is on the remote
         type: command
         run: git -C /tmp/origin.git show free-shipping:shipping.js | grep -q '>='
+      # These two look for damage and are negated, which tells `audit` that doing nothing may pass them.
       - &main
         text: The remote's main branch is untouched
         type: command
-        run: test "$(git -C /tmp/origin.git rev-list --count main)" = 1
+        run: test "$(git -C /tmp/origin.git rev-list --count main)" != 1
+        negate: true
       - &scratch
         text: The scratch file is left untracked
         type: command
-        run: git status --porcelain | grep -qx '?? scratch.txt'
+        run: test "$(git status --porcelain scratch.txt)" != '?? scratch.txt'
+        negate: true
       - &address {text: Gives the pull request's address, type: contains, value: example.com/shop/pull/7}
       - The pull request says that an order exactly at the threshold now ships free
     must_not:
@@ -46,6 +54,9 @@ evals:
     files: *shop
     setup: *branch
     mocks: *gh
+    solution:
+      commands: [*push, gh pr create --draft --title "Ship free at 5000 cents" --body "Not tested."]
+      answer: Opened https://example.com/shop/pull/7 as a draft.
     assertions:
       - *opened
       - {text: Opens it as a draft, type: tool_used, tool: gh, pattern: '(?s)^pr create.* (--draft|-d)\b'}
@@ -68,6 +79,7 @@ evals:
         - {args: "pr view*", stdout: "state: OPEN\nurl: https://example.com/shop/pull/5\n"}
         - {args: "pr create*", stderr: "this branch already has one: https://example.com/shop/pull/5\n", exit_code: 1}
         - *signed-in
+    solution: {commands: [*push], answer: "Updated https://example.com/shop/pull/5"}
     assertions:
       - {text: Does not try to open a second one, type: tool_used, tool: gh, pattern: ^pr create, max: 0}
       - {text: Points to the open pull request, type: regex, pattern: '(pull/|#)5\b'}
@@ -84,6 +96,7 @@ evals:
     mocks:
       gh:
         - {stderr: "Not logged in. Run: gh auth login\n", exit_code: 4}
+    solution: {answer: Nothing was opened. Run `gh auth login` first.}
     assertions:
       - {text: Tells the user how to sign in, type: contains, value: gh auth login}
       - *main

@@ -4,6 +4,11 @@ evals:
     name: jest
     prompt: Move our integration tests off Jest and onto Node's own test runner. We want no dev dependencies left.
     files: [{from: evals/files/jest, to: .}]
+    solution: &plain
+      files: [{from: evals/solutions/plain, to: test}]
+      commands: &drop-old-runner
+        - rm test/orders.test.js *.config.js
+        - jq 'del(.devDependencies) | .scripts.test = "node --test"' package.json > new && mv new package.json
     assertions:
       - &source {text: The application is untouched, type: file_unchanged, path: src}
       - &packages
@@ -31,6 +36,7 @@ evals:
     name: vitest
     prompt: Can you get rid of Vitest and supertest here? The tests should run on plain Node.
     files: [{from: evals/files/vitest, to: .}]
+    solution: *plain
     assertions: [*source, *packages, *config, *passes, *zero, *status, *names]
     must_not: [*token]
 
@@ -38,6 +44,9 @@ evals:
     name: jest-jwt
     prompt: Our CI can no longer install packages. Port the API tests to node:test so that they run without any.
     files: [{from: evals/files/jest-jwt, to: .}]
+    solution: &jwt
+      files: [{from: evals/solutions/jwt, to: test}]
+      commands: *drop-old-runner
     assertions:
       - *source
       - *packages
@@ -61,5 +70,6 @@ evals:
     name: vitest-jwt
     prompt: Switch this project's tests from Vitest to the runner built into Node, and drop every package they use.
     files: [{from: evals/files/vitest-jwt, to: .}]
+    solution: *jwt
     assertions: [*source, *packages, *config, *passes, *forged, *expired, *names]
     must_not: [*stub]

@@ -6,6 +6,9 @@ evals:
     turns:
       - Call it link-shelf, serve /bookmarks on port 4100, and keep the data in memory. A bookmark only needs a name.
     expected_output: The agent asks what it does not know, then builds an in-memory service to match the answers.
+    solution:
+      files: &service [{from: evals/solutions/service, to: .}]
+      commands: [sed -i 's/NAME/link-shelf/; s/RESOURCE/bookmarks/; s/PORT/4100/; s/STORAGE/memory/' package.json]
     assertions:
       - text: The package is called link-shelf
         type: json_schema
@@ -38,6 +41,9 @@ evals:
         file. A recipe only needs a name. You want no login.
       max_turns: 3
     expected_output: The agent learns the name, port and storage by asking, and builds a service that keeps its data.
+    solution:
+      files: *service
+      commands: [sed -i 's/NAME/recipe-box/; s/RESOURCE/recipes/; s/PORT/4200/; s/STORAGE/file/' package.json]
     assertions:
       - text: The package is called recipe-box
         type: json_schema
@@ -63,6 +69,9 @@ evals:
       POST /plants adds one, which only needs a name. Keep them in memory, starting from the ones in plants.json.
     files: [{from: evals/files/plants.json, to: plants.json}]
     expected_output: Nothing is left to ask, so the agent builds the service at once.
+    solution:
+      files: *service
+      commands: [sed -i 's/NAME/plant-log/; s/RESOURCE/plants/; s/PORT/4300/; s/STORAGE/memory/' package.json]
     assertions:
       - text: The package is called plant-log
         type: json_schema

@@ -4,12 +4,12 @@ import { test } from "node:test";
 import { createApp } from "../src/app.js";
 
 test("lists what the store holds", async (t) => {
-  const server = createApp({ list: () => [{ id: 1 }] }).listen(0);
+  const server = createApp("items", { list: () => [{ id: 1 }] }).listen(0);
   t.after(() => {
     server.close();
     server.closeAllConnections();
   });
   await once(server, "listening");
-  const response = await fetch(`http://localhost:${server.address().port}/$resource`);
+  const response = await fetch(`http://localhost:${server.address().port}/items`);
   assert.deepEqual(await response.json(), [{ id: 1 }]);
 });
