@@ -51,6 +51,7 @@ def write_comparison_page(folder: Path, comparison: Comparison) -> None:
         comparison=comparison,
         cells=cells,
         ticks=ticks,
+        decimals=max(2, -math.floor(math.log10(ticks[1]))) if ticks else 0,
         columns=COLUMNS,
         figures_of=figures_of,
         remarks_on=remarks_on,

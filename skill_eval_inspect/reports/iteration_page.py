@@ -65,11 +65,19 @@ def iteration_page(
         positions={case.id: position for position, case in enumerate(benchmark.cases)},
         wall=[(case, slots[case.slug], rows_of(slots[case.slug])) for case in ranked],
         trend=trend,
+        lines={series: _lines([point[0] for point in trend], series) for series in ("pass_rate", "baseline_pass_rate")},
         earlier=earlier,
         notices=notices,
         advice=advice,
         data=data,
     )
+
+
+def _lines(summaries: list[Summary], series: str) -> list[tuple[Summary, Summary]]:
+    """Joins each iteration that has this rate to the latest earlier one that has it too and is like it."""
+    rated = [summary for summary in summaries if getattr(summary, series) is not None]
+    alike = (([then for then in rated[:at] if not now.changes_since(then)], now) for at, now in enumerate(rated))
+    return [(earlier[-1], now) for earlier, now in alike if earlier]
 
 
 def _earlier_feedback(workspace: ResultsFolder, number: int, notices: list[str]) -> dict[int, list[Review]]:

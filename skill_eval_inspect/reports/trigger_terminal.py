@@ -37,7 +37,7 @@ def show_tune(result: TuneResult) -> None:
     for round_ in result.rounds:
         for candidate in round_.candidates:
             holdout = "dropped" if candidate.dropped else wording.percent(candidate.holdout.balanced)
-            label = plain(f"{round_.number}  {one_line(candidate.description, 70)}")
+            label = plain(f"{round_.number:<2} {one_line(candidate.description, 70)}")
             rounds.add_row(label, wording.percent(candidate.tune.balanced), holdout)
     _show(result, [rounds, *_outcome(result), plain(result.reason)])
 

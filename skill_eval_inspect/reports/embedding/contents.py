@@ -5,6 +5,7 @@ import hashlib
 from pathlib import Path, PurePosixPath
 from typing import TypedDict
 
+from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reports.embedding.diffs import Differ
 from skill_eval_inspect.reports.embedding.markdown_html import rendered
 from skill_eval_inspect.results.iteration import Iteration
@@ -63,7 +64,7 @@ class Contents:
         """A text in the store that is of less interest than the run itself, so it may be left out."""
         try:
             return self.text(self._store.text(digest)) if self.room > 0 else self.note(_LEFT_OUT)
-        except OSError:
+        except (InputError, OSError):
             return self.note("It is missing from the iteration's folder.")
 
     def file(self, digest: str, name: str) -> int:

@@ -20,6 +20,7 @@ FILES_PER_RUN = 200
 FILES_PER_PAGE = 24_000
 WEAKEST_CASES = 5
 """Their runs get room first, and their Markdown is always rendered."""
+_FOR_REQUESTS = 2 << 20
 _MOST_SHARES = 20
 """How many times its even share of the page one run may take."""
 _PROBLEMS = 10
@@ -59,21 +60,29 @@ def embed(
     """Takes the runs with the weakest cases first. A run whose snapshot cannot be read gets no entry.
 
     Every run gets at least half of an even share of the page. The rest goes first to the weakest cases and to the
-    failed runs of the arm under test.
+    failed runs of the arm under test. System prompts and the grader's requests get what is left after that.
     """
     weakest = list(dict.fromkeys(slot.case.slug for slot in slots))[:WEAKEST_CASES]
     treated = slots[0].arm if slots else None
     ordered = sorted(slots, key=lambda s: (s.case.slug not in weakest, not (s.failed and s.arm == treated)))
-    count, room, contents, found = max(len(slots), 1), PAGE_BYTES, Contents(iteration), {}
-    share, listed = PAGE_BYTES // count, min(FILES_PER_RUN, max(FILES_PER_PAGE // count, 5))
+    count, contents, found, systems = max(len(slots), 1), Contents(iteration), {}, {}
+    room = PAGE_BYTES - _FOR_REQUESTS
+    share, listed = room // count, min(FILES_PER_RUN, max(FILES_PER_PAGE // count, 5))
     for done, slot in enumerate(ordered, 1):
         allowance = min(max(room - (count - done) * share // 2, share // 2), share * _MOST_SHARES)
         contents.room, contents.always_render = allowance, slot.case.slug in weakest
         try:
-            found[slot.id] = _outputs(iteration.finished_run(slot.id), gradings[slot.id], contents, answer_name, listed)
+            run = iteration.finished_run(slot.id)
+            found[slot.id] = _outputs(run, gradings[slot.id], contents, answer_name, listed)
+            systems[slot.id] = run.snapshot.system
         except (InputError, OSError, ValueError) as error:
             log.debug("A run's snapshot is not shown in the report", run=str(slot.id), error=str(error))
         room -= allowance - contents.room
+    contents.room = max(room, 0) + _FOR_REQUESTS
+    for run_id, outputs in found.items():
+        outputs["shown"] = [contents.stored_text(digest) for digest in gradings[run_id].shown]
+        if system := systems[run_id]:
+            outputs["system"] = contents.stored_text(system)
     return found, contents.items
 
 
@@ -91,9 +100,6 @@ def _outputs(run: FinishedRun, grading: Grading, contents: Contents, answer_name
     paths = sorted(changes, key=lambda path: (path not in cited, changes[path] == "created", path.count("/")))[:listed]
     files = {path: _file(run, path, contents) for path in paths}
     outputs["files"], outputs["unlisted"] = [files[path] for path in sorted(files)], len(changes) - len(files)
-    outputs["shown"] = [contents.stored_text(digest) for digest in grading.shown]
-    if snapshot.system:
-        outputs["system"] = contents.stored_text(snapshot.system)
     return outputs
 
 
