@@ -6,9 +6,8 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && python3 -m venv /opt/skill-eval
 
-ARG EXTRAS=documents
 COPY . /src
-RUN /opt/skill-eval/bin/pip install --no-cache-dir --constraint /src/constraints.txt "/src[$EXTRAS]"
+RUN /opt/skill-eval/bin/pip install --no-cache-dir --constraint /src/constraints.txt /src
 
 ENV PATH=/opt/skill-eval/bin:$PATH HOME=/tmp
 WORKDIR /repo

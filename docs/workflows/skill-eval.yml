@@ -1,5 +1,5 @@
-# Copy to .github/workflows/. It takes the secret ANTHROPIC_API_KEY, and the variable SKILL_EVAL_SOURCE:
-# where pip finds skill-eval, such as git+URL@TAG.
+# Copy to .github/workflows/. It takes the secret ANTHROPIC_API_KEY, and two variables that say where
+# skill-eval is: SKILL_EVAL_URL, its git URL, and SKILL_EVAL_TAG, a tag or branch.
 name: Skill evals
 
 on:
@@ -30,9 +30,13 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - run: pip install "skill-eval-inspect @ $SOURCE"
+      - name: Install skill-eval with the versions that it is tested on
+        run: |
+          git clone --depth 1 --branch "$TAG" "$URL" "$RUNNER_TEMP/skill-eval"
+          pip install --constraint "$RUNNER_TEMP/skill-eval/constraints.txt" "$RUNNER_TEMP/skill-eval"
         env:
-          SOURCE: ${{ vars.SKILL_EVAL_SOURCE }}
+          URL: ${{ vars.SKILL_EVAL_URL }}
+          TAG: ${{ vars.SKILL_EVAL_TAG }}
       - run: skill-eval lint skills
       - name: Validate the changed skills, or all of them on schedule
         run: skill-eval validate skills ${BASE:+--changed "origin/$BASE"} --min-pass-rate 0.8 --min-lift 0 --max-cost 20

@@ -9,7 +9,7 @@ from skill_eval_inspect.agents.expansion import runs_commands
 from skill_eval_inspect.agents.install import image_with
 from skill_eval_inspect.checks.assertions import Command
 from skill_eval_inspect.config.options import SandboxOptions
-from skill_eval_inspect.config.settings import Config, Packages, Sandbox, ToolName
+from skill_eval_inspect.config.settings import CONFIG_FILE, Config, Packages, Sandbox, ToolName
 from skill_eval_inspect.errors import InputError, PrerequisiteError
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.arms import Arm
@@ -32,7 +32,8 @@ from skill_eval_inspect.sandboxes.specs import (
     KUBERNETES,
     ContainerSpec,
 )
-from skill_eval_inspect.suite.cases import Case
+from skill_eval_inspect.suite.cases import Case, Suite
+from skill_eval_inspect.suite.dependencies import skill_setup_for
 
 _WITHOUT_DOCKER = """Or do without containers:
   --sandbox folder   file tools only, in a temporary folder; for a suite with no setup, mocks or command checks
@@ -49,6 +50,8 @@ class SandboxNeeds:
     fixture_bytes: int = 0
     """The size of the largest case's fixtures."""
     bash_is_optional: bool = False
+    suite: Suite | None = None
+    """Packages that its fixtures declare are not the skill's."""
 
 
 def shell_need(arms: Sequence[Arm], cases: Sequence[Case]) -> str | None:
@@ -97,10 +100,14 @@ def choose_sandboxes(
             pods.require_tools()
         return {arm.name: SandboxConfig(provider, spec.slots, spec, file, staged) for arm in arms}
     spec = fit_to_engine(spec, wanted, adapter_for(arms[0].agent).memory, config.source, observer.warn)
-    builder = Images(lambda request: options.allow_build or observer.agrees_to_build(request), observer.say)
+    images = Images(lambda request: options.allow_build or observer.agrees_to_build(request), observer.say)
+    shared = image_with(arms[0].agent, images.shared(wanted, needs.withheld), images)
+    if hosts:
+        shared = with_relay(images, shared)
+    by_arm = {arm.name: _with_skill_setup(images, shared, config, arm, inputs, needs.suite) for arm in arms}
     return {
         name: SandboxConfig(provider, spec.slots, spec.model_copy(update={"image": image}), file, staged)
-        for name, image in _build_images(builder, wanted, arms, inputs, needs, relay=bool(hosts)).items()
+        for name, image in by_arm.items()
     }
 
 
@@ -142,20 +149,22 @@ def _allowed_hosts(options: SandboxOptions, provider: str) -> tuple[str, ...]:
     return hosts
 
 
-def _build_images(
-    images: Images, wanted: Sandbox, arms: Sequence[Arm], inputs: Inputs, needs: SandboxNeeds, *, relay: bool
-) -> dict[ArmName, str]:
-    shared = image_with(arms[0].agent, images.shared(wanted, needs.withheld), images)
-    if relay:
-        shared = with_relay(images, shared)
-
-    def image_of(arm: Arm) -> str:
-        if not (wanted.skill_setup and arm.skills):
-            return shared
-        entries = [file_entry(f"{SKILLS}/{path}", inputs.source(file), file) for path, file in arm.files.items()]
-        return images.with_skill_setup(shared, wanted.skill_setup, [skill.name for skill in arm.skills], entries)
-
-    return {arm.name: image_of(arm) for arm in arms}
+def _with_skill_setup(images: Images, base: str, config: Config, arm: Arm, inputs: Inputs, suite: Suite | None) -> str:
+    """Adds what the arm's skills need: the config's `skill_setup`, or else the packages that they declare."""
+    skills = arm.skills if config.sandbox.skill_setup else (*arm.skills, *arm.companions)
+    commands = {skill.name: setup for skill in skills if (setup := skill_setup_for(config, skill, suite))}
+    if not commands:
+        return base
+    entries = [file_entry(f"{SKILLS}/{path}", inputs.source(file), file) for path, file in arm.files.items()]
+    try:
+        return images.with_skill_setup(base, commands, entries)
+    except PrerequisiteError as error:
+        if config.sandbox.skill_setup:
+            raise
+        raise PrerequisiteError(
+            f"{error}\nThe commands install the packages that the skill declares. To run without them, put "
+            f"`skill_setup = []` under [skill_eval.sandbox] in {config.source or config.folder / CONFIG_FILE}."
+        ) from error
 
 
 def _require_pushed_image(wanted: Sandbox, provider: str, file: Path | None) -> None:

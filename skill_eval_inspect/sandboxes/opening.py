@@ -12,7 +12,7 @@ from skill_eval_inspect.sandboxes.docker.workspace import ContainerWorkspace
 from skill_eval_inspect.sandboxes.host import HostWorkspace
 from skill_eval_inspect.sandboxes.isolated import IsolatedWorkspace
 from skill_eval_inspect.sandboxes.kubernetes.pods import release_config, require_closed_network
-from skill_eval_inspect.sandboxes.layout import UID, WORKSPACE
+from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, UID, WORKSPACE
 from skill_eval_inspect.sandboxes.providers import FolderSandbox
 from skill_eval_inspect.sandboxes.specs import CONTAINER, FOLDER, KUBERNETES, ContainerSpec, FolderSpec
 from skill_eval_inspect.sandboxes.workspace import Workspace
@@ -38,6 +38,9 @@ async def open_workspace(
         return HostWorkspace(environment, closed, environment.as_type(FolderSandbox).folder, confined=True)
     if config.provider == "local":
         folder = Path((await environment.exec(["pwd"])).stdout.strip())
+        # Inspect removes the folder with Python's own `rmtree`, which fails on a very deep tree.
+        ours = [f"{folder}{path}" for path in (WORKSPACE, SKILLS, HOME)]
+        held.push_async_callback(environment.exec, ["rm", "-rf", *ours])
         return HostWorkspace(environment, closed, folder, confined=False)
     if config.provider == CONTAINER:
         workspace = ContainerWorkspace(environment, closed)

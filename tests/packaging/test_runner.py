@@ -1,8 +1,10 @@
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
+import yaml
 
 from tests.support.scripted import bash, steps
 from tests.support.skills import ROOT, benchmark, case, contains, has_skill, latest
@@ -22,6 +24,14 @@ def test_compose_runs_validate_in_sibling_sandboxes_as_the_repositorys_owner(mod
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
     assert benchmark(skill)["lift"]["mean"] == 1
     assert {path.stat().st_uid for path in latest(skill).rglob("*")} == {skill.stat().st_uid}
+
+
+def test_compose_passes_every_variable_that_the_manual_names():
+    manual = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    named = re.findall(r"\b(?:(?:AWS|BEDROCK|EVAL|GITHUB)_[A-Z_]+|[A-Z]+_(?:API_KEY|BASE_URL))\b", manual)
+    passed = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["skill-eval"]["environment"]
+    assert set(named) - set(passed) == set()
+    assert "ANTHROPIC_API_KEY" in named
 
 
 def test_the_workflow_passes_actionlint():

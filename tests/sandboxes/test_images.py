@@ -47,6 +47,22 @@ def test_a_build_takes_consent_once_for_each_content(cli, make_skill):
     cli("iterate", write(skill, {"requirements.txt": "changed"}), code=2)
 
 
+def test_the_packages_that_a_skill_declares_are_offered_before_any_call(cli, model, make_skill):
+    helper = {"name": "helper", "version": "1.0.0", "description": uuid.uuid4().hex}
+    files = {
+        "package.json": json.dumps({"dependencies": {"helper": "file:helper"}}),
+        "helper/package.json": json.dumps(helper),
+    }
+    skill = make_skill(case(command("test -e /skills/signer/node_modules/helper")), files=files)
+    refusal = cli("run", skill, code=2).err
+    assert all(advice in refusal for advice in ("npm install", "--allow-build", "skill_setup = []"))
+    assert not model.requests
+    cli("run", skill, "--allow-build")
+    assert [verdicts_of(skill, run) for run in (0, 1)] == [[True], [False]]
+    cli("iterate", write(skill, {"skill-eval.toml": "[skill_eval.sandbox]\nskill_setup = []\n"}))
+    assert verdicts_of(skill) == [False]
+
+
 def test_listed_packages_are_there_in_both_arms(cli, make_skill):
     config = '[skill_eval.sandbox]\npackages = { apt = ["tree"], pip = ["six"], npm = ["is-number"] }\n'
     node = "node -e 'require(\"is-number\")' && node --input-type=module -e 'import \"is-number\"'"

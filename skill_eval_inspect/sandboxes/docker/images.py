@@ -18,12 +18,13 @@ from docker.utils.build import exclude_paths
 from skill_eval_inspect.config.settings import Packages, Sandbox
 from skill_eval_inspect.errors import PrerequisiteError
 from skill_eval_inspect.frozen import fingerprint
+from skill_eval_inspect.log import log
 from skill_eval_inspect.sandboxes.archive import Entry, tar_pieces
 from skill_eval_inspect.sandboxes.docker import engine
 from skill_eval_inspect.sandboxes.layout import SKILLS
 from skill_eval_inspect.text.shortening import shorten
 
-_ASKS = "The skill's sandbox config asks to run this as root, with the network, to build its image:"
+_ASKS = "To build the skill's image, this has to run as root, with the network:"
 _PROGRESS_SECONDS = 10
 _DOCKERFILE = ".skill-eval.Dockerfile"
 
@@ -54,7 +55,7 @@ class Layer:
 
     @property
     def offline(self) -> bool:
-        """These run in an image that a stranger's config may have named, and ask for no consent."""
+        """Whether it is built with no network, because it asks no consent and its base may be a stranger's."""
         return self.name in ("adopt", "lend", "agent", "relay")
 
     @property
@@ -86,15 +87,15 @@ class Images:
         wanted = "\n".join(f"{manager} install {names}" for manager, names in lists.items() if names)
         return self.build(Layer.of_ours("packages", image, (), wanted, **{k.upper(): v for k, v in lists.items()}))
 
-    def with_skill_setup(
-        self, base: str, commands: Sequence[str], names: Sequence[str], staged: Sequence[Entry]
-    ) -> str:
+    def with_skill_setup(self, base: str, commands: Mapping[str, Sequence[str]], staged: Sequence[Entry]) -> str:
+        """`commands` are by the name of the skill in whose folder they run."""
         # Markdown is staged afresh for every run, so editing the skill's text builds nothing.
         code = [entry for entry in staged if not entry.path.endswith(".md")]
-        folders = [f"{SKILLS}/{name}" for name in names]
-        script = "".join(f"cd {shlex.quote(folder)}\n{command}\n" for folder in folders for command in commands)
-        context = [*(Entry(folder, None, 0o755) for folder in folders), *code, Entry("setup.sh", script.encode())]
-        return self.build(Layer.of_ours("skill", base, context, "\n".join(commands)))
+        steps = [(f"{SKILLS}/{name}", command) for name, own in commands.items() for command in own]
+        script = "".join(f"cd {shlex.quote(folder)}\n{command}\n" for folder, command in steps)
+        folders = (Entry(f"{SKILLS}/{name}", None, 0o755) for name in commands)
+        asked = "\n".join(dict.fromkeys(command for _, command in steps))
+        return self.build(Layer.of_ours("skill", base, [*folders, *code, Entry("setup.sh", script.encode())], asked))
 
     def build(self, layer: Layer) -> str:
         tag = layer.tag
@@ -143,6 +144,7 @@ class Images:
         return "".join(tail)
 
     def _adopt(self, image: str) -> str:
+        """Prepares a user's own image for the agent, adding BusyBox only if it lacks a tool that we need."""
         busybox = Layer.of_ours("busybox", "debian:bookworm-slim")
 
         def lent(tools: str) -> Layer:
@@ -150,7 +152,8 @@ class Images:
 
         try:
             return self.build(Layer.of_ours("adopt", find(lent(find(busybox.tag) or "").tag) or image))
-        except BuildError:
+        except BuildError as error:
+            log.info("The image lacks a standard tool, so BusyBox is added", error=str(error))
             return self.build(Layer.of_ours("adopt", self.build(lent(self.build(busybox)))))
 
     def _pull(self, name: str) -> str:
