@@ -44,6 +44,8 @@ def standard(model, folder):
     yield "`validate`, baseline reused", cli(model, "validate", skill)
     yield "`grade`, 48 runs", cli(model, "grade", skill)
     yield "`report`, 48 runs", cli(model, "report", skill)
+    yield "`show`, 48 runs", cli(model, "show", skill)
+    yield "`audit`, 8 cases", cli(model, "audit", skill)
     model.latency = 2
     yield "`validate`, 48 runs, 2 s a call", cli(model, "validate", skill, "--fresh")
 
@@ -92,8 +94,30 @@ def triggering(model, folder):
     yield "`trigger`, 60 probes, 2 s a call", cli(model, "trigger", skill)
 
 
+def side_by_side(model, folder):
+    """Work that should take little longer than one of its parts, because the parts wait for the model together."""
+    for n in range(6):
+        skill = _standard(model, folder / f"skill-{n}", cases=1)
+    model.latency, models = 2, ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-haiku-4-5")
+    yield "`iterate`, one skill of one case, 2 s a call", cli(model, "iterate", skill)
+    yield "`iterate`, six such skills", cli(model, "iterate", folder)
+    yield "`validate`, one skill of one case, 2 s a call", cli(model, "validate", skill, "--fresh")
+    yield "`validate`, six such skills", cli(model, "validate", folder, "--fresh")
+    yield (
+        "`compare`, that skill on three models",
+        cli(model, "compare", skill, "--fresh", *(f"--model={m}" for m in models)),
+    )
+
+
+def deciding(model, folder):
+    skill = _standard(model, folder, cases=5)
+    yield "`validate --epochs auto`, 5 cases", cli(model, "validate", skill, "--epochs", "auto")
+    model.chooser = lambda _: say('{"reason": "Scripted.", "choice": "neither"}')
+    yield "`grade --prefer`, the same runs", cli(model, "grade", skill, "--prefer")
+
+
 def real_agents(model, folder):
-    """Needs the `agents` extra, so it runs only when named."""
+    """Downloads the agents on first use, so it runs only when named."""
     shells = {"claude-code": (lambda c: call("Bash", command=c), "anthropic"), "codex": (codex_shell, "openai")}
     for agent, (shell, provider) in shells.items():
         skill, flags = _standard(model, folder / agent), ("--agent", agent, "--provider", provider)
@@ -102,7 +126,21 @@ def real_agents(model, folder):
             yield f"{agent}, 1 run, {len(commands)} commands", cli(model, "iterate", skill, "--case", 1, *flags)
         if agent == "claude-code":
             yield f"{agent}, 48 runs", cli(model, "validate", skill, *flags)
+            model.latency = 2
+            yield f"{agent}, 48 runs, 2 s a call", cli(model, "validate", skill, "--fresh", *flags)
+            model.latency = 0
 
 
-DEFAULT = [startup, one_case, standard, many_runs, many_cases, large_fixtures, long_runs, triggering, stock]
-ALL = [*DEFAULT, real_agents]
+DEFAULT = [
+    startup,
+    one_case,
+    standard,
+    many_runs,
+    many_cases,
+    large_fixtures,
+    long_runs,
+    triggering,
+    side_by_side,
+    deciding,
+]
+ALL = [*DEFAULT, real_agents, stock]

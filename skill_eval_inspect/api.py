@@ -1,6 +1,6 @@
 """The public API, which the package itself re-exports."""
 
-from skill_eval_inspect.commands.verbs import calibrate, dry_run, grade, run_suite, trigger, tune
+from skill_eval_inspect.commands.verbs import calibrate, compare, dry_run, grade, run_suite, trigger, tune
 from skill_eval_inspect.config.options import Options
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import SkillEvalError
@@ -21,6 +21,7 @@ __all__ = [
     "SkillEvalError",
     "Suite",
     "calibrate",
+    "compare",
     "dry_run",
     "grade",
     "load_config",

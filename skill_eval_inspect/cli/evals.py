@@ -60,7 +60,7 @@ def compare(*skills: Skills, flags: CompareFlags = _COMPARE_DEFAULTS) -> int:
     choices = command.Choices(flags.models, flags.agents, flags.deliveries, flags.efforts)
     if flags.dry_run:
         return for_each(skills, flags, without_runs(partial(command.plan_comparison, choices=choices)))
-    return for_each(skills, flags, partial(command.compare, choices=choices))
+    return for_each(skills, flags, partial(command.compare_choices, choices=choices))
 
 
 def grade(

@@ -38,7 +38,7 @@ def plan_comparison(config: Config, options: EvalOptions, choices: Choices) -> C
     return ComparisonEstimate.of([estimate for _, estimate in _cells(config, options, choices)])
 
 
-def compare(
+def compare_choices(
     config: Config, options: EvalOptions, observer: Observer, ledger: Ledger, choices: Choices
 ) -> Job[Comparison]:
     """Each cell is an ordinary iteration. Every cell is checked before any is run."""

@@ -1,14 +1,16 @@
 """The functions of the Python API. Each runs one command's job for one skill."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
+from skill_eval_inspect.commands.compare import Choices, compare_choices
 from skill_eval_inspect.commands.evaluate import evaluate, plan_evaluation
 from skill_eval_inspect.commands.grade import calibrate_grader, grade_again
 from skill_eval_inspect.commands.trigger import measure_triggering
 from skill_eval_inspect.commands.tune import tune_description
-from skill_eval_inspect.config.options import Options
-from skill_eval_inspect.config.settings import Config
+from skill_eval_inspect.config.options import Effort, Options
+from skill_eval_inspect.config.settings import AgentChoice, Config, Delivery
 from skill_eval_inspect.engine.jobs import Job, R
 from skill_eval_inspect.engine.runner import Runner
 from skill_eval_inspect.models.environment import command_environment
@@ -16,6 +18,7 @@ from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.estimate import Estimate
 from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.comparison import Comparison
 from skill_eval_inspect.records.triggers import TriggerResult, TuneResult
 from skill_eval_inspect.results.calibration import Calibration
 from skill_eval_inspect.suite.loading import load_config
@@ -45,6 +48,22 @@ def run_suite(
 def dry_run(skill: SkillOrPath = ".", options: Options = _DEFAULTS) -> Estimate:
     """What `run_suite` would do. It needs no Docker, calls no model and writes nothing."""
     return plan_evaluation(_config_of(skill), options)
+
+
+def compare(
+    skill: SkillOrPath = ".",
+    options: Options = _DEFAULTS,
+    *,
+    models: Sequence[str] = (),
+    agents: Sequence[AgentChoice] = (),
+    deliveries: Sequence[Delivery] = (),
+    efforts: Sequence[Effort] = (),
+    observer: Observer = _SILENT,
+    ledger: Ledger | None = None,
+) -> Comparison:
+    """Runs an iteration for every combination of the values given, all at once and with one grader."""
+    choices = Choices(tuple(models), tuple(agents), tuple(deliveries), tuple(efforts))
+    return _run(partial(compare_choices, choices=choices), skill, options, observer, ledger)
 
 
 def grade(
