@@ -10,6 +10,7 @@ import yaml
 
 from skill_eval_inspect.cli import application
 from skill_eval_inspect.config.settings import Settings
+from tests.authoring.scripted_author import author
 from tests.support.skills import NO_TOOLS, ROOT, case, skill_text, write
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")])
@@ -51,7 +52,8 @@ def test_the_config_page_shows_the_real_defaults_and_its_other_keys_exist():
 
 
 @pytest.mark.docker
-def test_the_readme_takes_a_skill_with_no_evals_to_a_benchmark(cli, tmp_path):
+def test_the_readme_takes_a_skill_with_no_evals_to_a_benchmark(cli, model, tmp_path):
+    model.proposer = author()
     skill = write(tmp_path / "my-skill", {"SKILL.md": skill_text(name="my-skill")})
     for arguments in commands(ROOT / "README.md"):
         cli(*arguments)

@@ -25,8 +25,8 @@ from skill_eval_inspect.records.ids import CaseId, RunId
 from skill_eval_inspect.records.manifest import PlannedCase
 from skill_eval_inspect.records.runs import INTERRUPTED, RunRecord
 from skill_eval_inspect.records.usage import Usage
-from skill_eval_inspect.reports.advice import Advice
 from skill_eval_inspect.reports.wording import dollars, percent
+from skill_eval_inspect.results.advice import Advice
 from skill_eval_inspect.results.archive import opened
 from skill_eval_inspect.results.calibration import Calibration, ReviewedVerdict
 from skill_eval_inspect.results.feedback import corrections

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import cast
 
 from skill_eval_inspect.config.options import RunnerOptions
+from skill_eval_inspect.engine.inspect_folders import writable_inspect_folders
 from skill_eval_inspect.engine.jobs import Batch, Job, R, as_batches
 from skill_eval_inspect.grading.rubric import Rubric
 from skill_eval_inspect.log import showing_log
@@ -27,7 +28,7 @@ class Runner:
 
     def run(self, job: Job[R]) -> R:
         """Makes each batch of runs that the job yields, and returns its result."""
-        with command_environment(), showing_log(self._options.debug):
+        with command_environment(), showing_log(self._options.debug), writable_inspect_folders():
             try:
                 batches = next(job)
                 while True:

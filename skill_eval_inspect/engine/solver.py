@@ -13,6 +13,7 @@ from skill_eval_inspect.engine.jobs import RunResult
 from skill_eval_inspect.engine.probing import probe
 from skill_eval_inspect.engine.solutions import play_solution
 from skill_eval_inspect.engine.staging import Staging
+from skill_eval_inspect.errors import PrerequisiteError
 from skill_eval_inspect.grading.rubric import Rubric
 from skill_eval_inspect.log import log
 from skill_eval_inspect.models.calls import brief
@@ -35,6 +36,9 @@ def skill_agent(run_of: Callable[[TaskState], ActiveRun]) -> Solver:
             except Exception as error:
                 log.warning("run failed", error=brief(error), exc_info=error)
                 state.metadata["error"] = brief(error)
+                if isinstance(error, PrerequisiteError):
+                    # Every other run would lack the same thing.
+                    run.gateway.stop.set(str(error))
                 raise
         return state
 

@@ -94,6 +94,7 @@ def planned(
             tools={tool for case in runnable for tool in tools_of(case, config)},
             withheld=lambda path: is_private(path) or is_skill_file(path),
             bash_is_optional=solutions,
+            suite=suite,
             fixture_bytes=max(sum(file.size for file in s.by_arm[treated.name].values()) for s in starts.values()),
         )
         sandboxes = choose_sandboxes(config, options, arms, inputs, needs, observer, build=build)

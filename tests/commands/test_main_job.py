@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -191,3 +192,9 @@ def test_runs_that_are_missing_are_pointed_out_and_the_rest_not_called_saturated
     assert [finding["kind"] for finding in cli("report", signer, "--json", code=3).json["findings"]] == [
         "stopped_early"
     ]
+
+
+def test_a_home_that_cannot_be_written_stops_nothing(model, make_skill):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    process = spawn("iterate", make_skill(case(), config=NO_TOOLS), env=environment | {"HOME": os.devnull})
+    assert (process.communicate()[1].count("100%"), process.returncode) == (1, 0)
