@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from skill_eval_inspect.agents.adapters import AgentAdapter, adapter_for
-from skill_eval_inspect.config.settings import AgentName, Artifact, Delivery, ToolName
+from skill_eval_inspect.config.choices import AgentName, Delivery
+from skill_eval_inspect.config.settings import Artifact, ToolName
 from skill_eval_inspect.mcp_mocks.servers import MockServer
 from skill_eval_inspect.prompts import Prompts
 from skill_eval_inspect.skill.skill import Skill

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from skill_eval_inspect.agents.adapters import BUILTIN, CLAUDE_CODE, adapter_for
-from skill_eval_inspect.config.settings import AgentName
+from skill_eval_inspect.config.choices import AgentName
 from skill_eval_inspect.mcp_mocks.servers import MockServer
 from skill_eval_inspect.skill.skill import Subject
 from skill_eval_inspect.text.counting import listing

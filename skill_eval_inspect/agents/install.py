@@ -1,7 +1,7 @@
 """Puts an agent's program into an image."""
 
 from skill_eval_inspect.agents.adapters import CliAdapter, adapter_for
-from skill_eval_inspect.config.settings import AgentName
+from skill_eval_inspect.config.choices import AgentName
 from skill_eval_inspect.sandboxes.docker.images import Images, Layer, default_layer
 from skill_eval_inspect.sandboxes.relay.image import with_relay
 

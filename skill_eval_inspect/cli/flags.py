@@ -6,10 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-# Importing these from `config` would make `--help` wait for pydantic.
-AgentChoice = Literal["auto", "builtin", "claude-code", "codex", "gemini-cli", "opencode"]
-Delivery = Literal["loaded", "discover", "instructed", "agents-md"]
-Effort = Literal["low", "medium", "high", "xhigh", "max"]
+from skill_eval_inspect.config.choices import AgentChoice, Delivery, Effort
 
 INPUT, MODEL, _SANDBOX, GATES, RUN = (
     Group(title, sort_key=place) for place, title in enumerate(("Input", "Model", "Sandbox", "Gates", "Run"))

@@ -6,8 +6,9 @@ from math import prod
 
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.commands.evaluate import evaluate, plan_evaluation, tell_problems
-from skill_eval_inspect.config.options import Effort, EvalOptions
-from skill_eval_inspect.config.settings import AgentChoice, Config, Delivery
+from skill_eval_inspect.config.choices import AgentChoice, Delivery, Effort
+from skill_eval_inspect.config.options import EvalOptions
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.engine.jobs import Job, together
 from skill_eval_inspect.errors import InputError, SkillEvalError
 from skill_eval_inspect.models.ledger import Ledger

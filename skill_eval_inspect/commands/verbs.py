@@ -9,8 +9,9 @@ from skill_eval_inspect.commands.evaluate import evaluate, plan_evaluation
 from skill_eval_inspect.commands.grade import calibrate_grader, grade_again
 from skill_eval_inspect.commands.trigger import measure_triggering
 from skill_eval_inspect.commands.tune import tune_description
-from skill_eval_inspect.config.options import Effort, Options
-from skill_eval_inspect.config.settings import AgentChoice, Config, Delivery
+from skill_eval_inspect.config.choices import AgentChoice, Delivery, Effort
+from skill_eval_inspect.config.options import Options
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.engine.jobs import Job, R
 from skill_eval_inspect.engine.runner import Runner
 from skill_eval_inspect.models.environment import command_environment

@@ -8,11 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from skill_eval_inspect.config.settings import AgentChoice, Delivery
+from skill_eval_inspect.config.choices import AgentChoice, Delivery, Effort
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.records.gates import Gates
-
-Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,14 +5,12 @@ from typing import Literal
 
 from pydantic import ByteSize, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from skill_eval_inspect.config.choices import AgentChoice, Delivery
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.records.gates import Gates
 
 CONFIG_FILE = "skill-eval.toml"
 
-AgentName = Literal["builtin", "claude-code", "codex", "gemini-cli", "opencode"]
-AgentChoice = Literal["auto", AgentName]
-Delivery = Literal["loaded", "discover", "instructed", "agents-md"]
 ToolName = Literal["bash", "read_file", "write_file", "edit_file", "list_files"]
 
 

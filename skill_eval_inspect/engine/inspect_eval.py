@@ -16,7 +16,8 @@ from inspect_ai.log import EvalLog, EvalSample
 from inspect_ai.model import Model
 
 from skill_eval_inspect.agents.builtin import registry_tools
-from skill_eval_inspect.config.options import Effort, RunnerOptions
+from skill_eval_inspect.config.choices import Effort
+from skill_eval_inspect.config.options import RunnerOptions
 from skill_eval_inspect.engine.active_run import ActiveRun
 from skill_eval_inspect.engine.jobs import Batch
 from skill_eval_inspect.engine.logs import plain_error

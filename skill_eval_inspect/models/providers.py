@@ -7,8 +7,9 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
+from skill_eval_inspect.config.choices import Effort
 from skill_eval_inspect.config.options import ModelOptions
 from skill_eval_inspect.config.settings import Models
 from skill_eval_inspect.errors import InputError, PrerequisiteError
@@ -27,8 +28,6 @@ class Provider:
     ids: str | None = None
     """A pattern that matches the start of its model ids."""
 
-
-Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 _BEDROCK_READ_TIMEOUT = 1000
 """Longer than the meter's own limit on silence. The default, a minute, cuts off long replies."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from skill_eval_inspect.agents.adapters import adapter_for
 from skill_eval_inspect.agents.assignment import PLUGIN_FOLDER
 from skill_eval_inspect.agents.choosing import choose_agent
-from skill_eval_inspect.config.options import AgentOptions, Effort
-from skill_eval_inspect.config.settings import AgentName, Config, Delivery
+from skill_eval_inspect.config.choices import AgentName, Delivery, Effort
+from skill_eval_inspect.config.options import AgentOptions
+from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.mcp_mocks.servers import MockServer
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.inputs import Inputs

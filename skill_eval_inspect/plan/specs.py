@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from skill_eval_inspect.agents.assignment import AgentInput
-from skill_eval_inspect.config.options import Effort
+from skill_eval_inspect.config.choices import Effort
 from skill_eval_inspect.config.settings import Limits, Price
 from skill_eval_inspect.grading.rubric import Rubric
 from skill_eval_inspect.records.ids import CaseId, RunId

@@ -11,7 +11,7 @@ BUILTIN = Builtin()
 CLAUDE_CODE = ClaudeCode()
 
 ADAPTERS: dict[str, AgentAdapter] = {adapter.name: adapter for adapter in (BUILTIN, CLAUDE_CODE, Codex())}
-"""To add an agent, write its adapter, list it here, and add its name to `config.settings.AgentName`."""
+"""To add an agent, write its adapter, list it here, and add its name to `config.choices.AgentName`."""
 
 
 def adapter_for(name: str) -> AgentAdapter:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from skill_eval_inspect.config.settings import AgentName, Delivery
+from skill_eval_inspect.config.choices import AgentName, Delivery
 
 if TYPE_CHECKING:
     from skill_eval_inspect.skill.skill import Skill
