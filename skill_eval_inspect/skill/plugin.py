@@ -32,13 +32,14 @@ class Plugin(Frozen):
 def manifest_in(folder: Path) -> Path | None:
     """The manifest of the plugin whose root this folder is.
 
-    Many other programs have a `plugin.json`, so one at the top counts only beside a plugin's usual folders.
+    Many other programs have a `plugin.json`, so one at the top counts only beside a plugin's usual folders, and
+    never in a skill's own folder.
     """
     if os.path.lexists(folder / MANIFEST):
         return folder / MANIFEST
-    if os.path.lexists(folder / "plugin.json") and any((folder / name).is_dir() for name in _PART_FOLDERS):
-        return folder / "plugin.json"
-    return None
+    if not os.path.lexists(folder / "plugin.json") or skill_file_in(folder):
+        return None
+    return folder / "plugin.json" if any((folder / name).is_dir() for name in _PART_FOLDERS) else None
 
 
 def read_plugin(folder: Path) -> Plugin | None:

@@ -44,12 +44,16 @@ class FixtureFinder:
 
     def entry(self, node: Node, root: Path | None = None) -> Listed:
         """Looks under `root`, or else in the usual places. Raises InputError if the entry cannot be used."""
-        to = None
+        to, unknown = None, []
         if isinstance(node.value, dict):
-            node, to = _source_and_target(node)
+            fields = Fields(node)
+            node, to = _source_and_target(fields)
+            unknown = [quoted(left.path[-1]) for left in fields.unused(("description",))]
         key = ((root,) if root else self.paths.roots(node), node.text().strip().replace("\\", "/"), to)
         if key not in self._listed:
             self._listed[key] = self._expand(node, *key)
+        if unknown and not self._listed[key].warning:
+            return self._listed[key]._replace(warning=f"has the key {listing(unknown)}, which is not used.")
         return self._listed[key]
 
     def file(self, node: Node, root: Path | None = None) -> Fixture | None:
@@ -154,14 +158,12 @@ def merged(entries: Iterable[Listed], node: Node) -> tuple[Fixture, ...]:
     return tuple(placed.values())
 
 
-def _source_and_target(entry: Node) -> tuple[Node, str | None]:
+def _source_and_target(fields: Fields) -> tuple[Node, str | None]:
     """`path` is the source when it stands alone, and the target beside a `source`."""
-    fields = Fields(entry)
+    entry = fields.node
     source, target = fields.first("from", "source", "src", "path"), fields.first("to", "dest", "target", "path")
     if not source:
         raise entry.error('needs "from": a file, folder or glob to copy.')
-    if not target and (unknown := fields.unused(("description", "name", "type", "note"))):
-        raise unknown[0].error('is not a known key. An entry of "files" has "from" and "to".')
     try:
         return source, workspace_path(target.text()) if target else None
     except ValueError as error:

@@ -10,6 +10,7 @@ from skill_eval_inspect.reading.documents import Fields, Node
 from skill_eval_inspect.reading.walking import real
 from skill_eval_inspect.records.ids import CaseId
 from skill_eval_inspect.skill.plugin import enclosing_plugin, read_plugin
+from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.dialects import agent_keys, expectation_keys, workspace_keys
 from skill_eval_inspect.suite.dialects import names as dialects
 from skill_eval_inspect.suite.dialects.draft import Draft
@@ -24,7 +25,7 @@ class CaseReader:
     """Reads the cases of one suite, which share what is found on disk."""
 
     def __init__(self, config: Config) -> None:
-        self.config, self.finder = config, FixtureFinder(config)
+        self.config, self.finder, self.evals = config, FixtureFinder(config), layout.evals_folder(config.folder)
         self._servers: dict[tuple[Path, ...], tuple[MockServer, ...]] = {}
 
     def draft(self, node: Node, position: int) -> Draft:
@@ -42,7 +43,9 @@ class CaseReader:
                     read(fields, draft)
             expectation_keys.add_assertions(shared, draft)
             own = [self.finder.folder(item) or self._no_folder(item) for item in fields.items("mcp_mocks")]
-            self.add_mock_servers(draft, [node.document.file.parent / "mocks", *own])
+            # Beside a SKILL.md, a folder called `mocks` is the skill's own.
+            homes = [home for home in (self.evals, node.document.file.parent) if home != self.config.folder]
+            self.add_mock_servers(draft, [*(home / "mocks" for home in dict.fromkeys(homes)), *own])
             draft.notes.unused(fields, dialects.REMARKS)
         return draft
 

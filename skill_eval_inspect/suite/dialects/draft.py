@@ -12,7 +12,6 @@ from skill_eval_inspect.reading.notes import Notes
 from skill_eval_inspect.records.ids import CaseId
 from skill_eval_inspect.suite.cases import Case
 from skill_eval_inspect.suite.fixtures import FixtureFinder, Listed, merged
-from skill_eval_inspect.text.quoting import quoted
 
 _CHARACTERS_PER_COMMAND = 20_000
 """Linux takes no argument longer than 128 KiB, and quoting can make a character five bytes."""
@@ -44,7 +43,7 @@ class Draft:
         for fixture in listed.fixtures if self.inline_files else ():
             self.inline_files.pop(fixture.to, None)
         if listed.warning:
-            self.notes.warn(entry.say(f"{quoted(entry.prose())} {listed.warning}"))
+            self.notes.warn(entry.say(listed.warning))
 
     def case(self, id: CaseId) -> Case:
         fixtures: tuple[Fixture, ...] = ()

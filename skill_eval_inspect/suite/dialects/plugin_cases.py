@@ -42,7 +42,7 @@ def read_plugin_case(folder: Path, position: int, reader: CaseReader) -> Draft:
         draft.node = sections[0].node
         _read_texts(sections, body, draft)
         with draft.notes.refusing():
-            reader.add_mock_servers(draft, [home / "mocks" for home in _homes(folder, reader.config)])
+            reader.add_mock_servers(draft, [home / "mocks" for home in _homes(folder, reader)])
         for fields in sections:
             _read_section(fields, folder, draft)
         if (file := folder / layout.SOLUTION_FILE).exists():
@@ -80,9 +80,9 @@ def _markdown(file: Path, folder: Path, config: Config) -> tuple[Node, str]:
     return front_matter.strict(header, file).known_as(f"case {folder.name}"), body.strip()
 
 
-def _homes(folder: Path, config: Config) -> list[Path]:
+def _homes(folder: Path, reader: CaseReader) -> list[Path]:
     """The folders from the top of the suite down to the case's own. Each may have mocks."""
-    tops = (layout.evals_folder(config.folder), config.suite)
+    tops = (reader.evals, reader.config.suite)
     top = next((top for top in tops if top and top != folder and folder.is_relative_to(top)), folder.parent)
     return [home for home in reversed((folder, *folder.parents)) if home.is_relative_to(top)]
 

@@ -2,6 +2,7 @@
 
 import json
 
+from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading.documents import Fields, Node
 from skill_eval_inspect.reading.globs import workspace_path
 from skill_eval_inspect.suite.cases import Solution
@@ -44,18 +45,27 @@ def read_solution(fields: Fields, draft: Draft) -> None:
 
 
 def add_solution(node: Node, draft: Draft) -> None:
-    """A solution is a folder, shell commands, or a mapping of `files`, `commands` and `answer`."""
+    """A run does not use the solution, so a fault in it fails `lint` and does not stop the case."""
+    try:
+        draft.values["solution"] = _solution(node, draft)
+    except InputError as fault:
+        draft.notes.error(str(fault))
+
+
+def _solution(node: Node, draft: Draft) -> Solution:
+    """A folder, shell commands, or a mapping of `files`, `commands` and `answer`."""
     if isinstance(node.value, str) and draft.finder.folder(node):
         node = node.holding({"files": [{"from": node.value, "to": "."}]})
     elif not isinstance(node.value, dict):
         node = node.holding({"commands": node.value})
     parts = Fields(node)
-    draft.values["solution"] = Solution(
+    solution = Solution(
         files=merged(map(draft.finder.entry, parts.items("files")), node),
         commands=tuple(step.text() for step in parts.items("commands")),
         answer=parts.text("answer"),
     )
     draft.notes.unused(parts, advice='A solution has "files", "commands" and "answer".')
+    return solution
 
 
 def _commands(node: Node) -> list[str]:
