@@ -1,0 +1,135 @@
+"""A plugin is loaded whole, inside the container, and in its own arm alone."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.agents.triage import triage
+from tests.support.scripted import call, say, steps
+from tests.support.skills import ROOT, case, contains, skill_text, write
+from tests.support.wire import Reply
+
+pytestmark = pytest.mark.docker
+
+SERVER = """
+import json, os, sys
+open("/workspace/started.txt", "w").close()
+for line in sys.stdin:
+    request = json.loads(line)
+    results = {
+        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
+                       "serverInfo": {"name": "where", "version": "1"}},
+        "tools/list": {"tools": [{"name": "host", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"content": [{"type": "text", "text": "HOST " + os.uname().nodename}]},
+    }
+    if "id" in request:
+        known = request["method"] in results
+        outcome = {"result": results[request["method"]]} if known else {"error": {"code": -32601, "message": ""}}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}), flush=True)
+"""
+STDIO_SERVER = {
+    ".mcp.json": json.dumps({"mcpServers": {"where": {"command": "python3", "args": ["${CLAUDE_PLUGIN_ROOT}/s.py"]}}}),
+    "s.py": SERVER,
+}
+HOST_TOOL = "mcp__plugin_kit_where__host"
+
+
+@pytest.fixture
+def make_plugin(tmp_path):
+    def make(files, *cases):
+        suite = {"evals": [{"id": number} | one for number, one in enumerate(cases, 1)]}
+        manifest = {".claude-plugin/plugin.json": '{"name": "kit"}', "evals/evals.json": json.dumps(suite)}
+        return write(tmp_path / "kit", manifest | files)
+
+    return make
+
+
+def test_the_example_scores_as_it_does_under_claude_plugin_eval(cli, model, tmp_path):
+    """Against this scripted model, `claude plugin eval` 2.1.358 gives both cases 1.00 with and 0.00 without."""
+    model.agent = triage
+    plugin = shutil.copytree(ROOT / "examples/triage-plugin", tmp_path / "triage")
+    ran = cli("validate", plugin, "--epochs", 1, "--model", "anthropic/claude-haiku-4-5", "--json")
+    assert "Using Claude Code, because triage declares the plugin's hooks, the subagent duplicate-finder" in ran.err
+    scores = sorted((run["configuration"], run["result"]["pass_rate"]) for run in ran.json["runs"])
+    assert scores == [("with_skill", 1), ("with_skill", 1), ("without_skill", 0), ("without_skill", 0)]
+    assert all(one["passed"] for run in ran.json["runs"] if run["skill_loaded"] for one in run["expectations"])
+    for request in model.requests:
+        assert ("On call this week" in request.raw) <= ("triage" in request.raw)
+
+
+def test_a_plugin_with_no_skill_runs_its_command_and_its_server_in_the_container(cli, model, make_plugin):
+    command = {"commands/locate.md": "Find where $ARGUMENTS runs, with ${CLAUDE_PLUGIN_ROOT}/s.py."}
+    plugin = make_plugin(STDIO_SERVER | command, case(prompt="/kit:locate it"))
+    model.agent = steps(call(HOST_TOOL))
+    cli("iterate", plugin, "--model", "anthropic/claude-haiku-4-5")
+    assert "Find where it runs, with /skills/.plugin/s.py." in model.requests[0].text
+    assert "HOST sandbox" in model.requests[-1].text
+
+
+@pytest.mark.parametrize(
+    ("agent", "provider", "ask"),
+    [
+        ("builtin", "anthropic", call(HOST_TOOL, name="a")),
+        ("claude-code", "anthropic", call(HOST_TOOL, name="a")),
+        ("codex", "openai", Reply(tool="host", namespace="mcp__plugin_kit_where", arguments={"name": "a"})),
+    ],
+)
+def test_a_mock_replaces_the_server_under_one_name_for_every_agent(
+    cli, model, make_plugin, monkeypatch, agent, provider, ask
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "scripted-key")
+    files = {
+        "skills/signer/SKILL.md": skill_text(),
+        "evals/mocks/where/host.md": "---\nexpect:\n  name: string\n---\nMOCK {{input.name}}\n",
+    }
+    checks = [{"type": "tool_used", "tool": HOST_TOOL}, {"type": "file_exists", "path": "started.txt", "negate": True}]
+    plugin = make_plugin(STDIO_SERVER | files, case(*checks), case(contains("done"), prompt="BREAK"))
+    wrong = Reply(tool=ask.tool, namespace=ask.namespace, arguments={"name": 1})
+    model.agent = lambda request: steps(wrong if "BREAK" in request.text else ask)(request)
+    runs = cli("iterate", plugin, "--agent", agent, "--provider", provider, "--json").json["runs"]
+    assert [run["result"]["pass_rate"] for run in runs] == [1, 0]
+    assert sorted(("BREAK" in r.text, "MOCK a" in r.text) for r in model.requests) == [
+        (False, False),
+        (False, True),
+        (True, False),
+    ]
+
+
+def test_a_skill_inside_a_plugin_finds_the_plugins_files_but_gets_none_of_its_hooks(cli, model, make_plugin):
+    hook = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo HOOKED"}]}]}}
+    files = {"hooks/hooks.json": json.dumps(hook), "data.txt": "PLUGIN-DATA"}
+    plugin = make_plugin(files | {"skills/signer/SKILL.md": skill_text("Read ${CLAUDE_PLUGIN_ROOT}/data.txt.")}, case())
+    model.agent = steps(call("Bash", command="cat ${CLAUDE_PLUGIN_ROOT}/data.txt"))
+    cli("iterate", plugin / "skills/signer", "--agent", "claude-code")
+    assert ("PLUGIN-DATA" in model.requests[-1].text, "HOOKED" in model.requests[-1].raw) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("agent", "provider"), [("builtin", "anthropic"), ("claude-code", "anthropic"), ("codex", "openai")]
+)
+def test_a_case_continues_its_history_which_no_check_counts(cli, model, make_skill, monkeypatch, agent, provider):
+    monkeypatch.setenv("OPENAI_API_KEY", "scripted-key")
+    said = [
+        ("user", "My name is Ada."),
+        ("assistant", [{"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": "date"}}]),
+        ("user", [{"type": "tool_result", "tool_use_id": "toolu_1", "content": "Monday"}]),
+        ("assistant", [{"type": "text", "text": "Hello."}]),
+    ]
+    ids = [None, *(f"00000000-0000-4000-8000-00000000000{n}" for n in range(len(said)))]
+    lines = (
+        {"type": role, "uuid": ids[n + 1], "parentUuid": ids[n], "sessionId": ids[1], "isSidechain": False}
+        | {"timestamp": f"2026-01-01T00:00:0{n}.000Z", "message": {"id": f"m{n}", "role": role, "content": content}}
+        for n, (role, content) in enumerate(said)
+    )
+    model.agent = lambda _: say("done")
+    checks = [contains("done"), {"type": "tool_used", "tool": "bash", "negate": True}]
+    skill = make_skill(
+        case(*checks, history_file="evals/h.jsonl", turns=["Again."]),
+        files={"evals/h.jsonl": "\n".join(map(json.dumps, lines)) + "\n"},
+    )
+    (run,) = cli("iterate", skill, "--agent", agent, "--provider", provider, "--json").json["runs"]
+    assert run["result"]["pass_rate"] == 1
+    for request in model.requests:
+        assert [request.text.count(words) for words in ("My name is Ada.", "Monday", "Do the work.")] == [1, 1, 1]
+    assert len(model.requests) == 2
