@@ -83,12 +83,6 @@ class AgentInput:
         return self.plugin is not None and self.adapter.loads_plugins
 
     @property
-    def linked(self) -> list[Skill]:
-        """Those that go into a CLI's folder of skills: all but those in the prompt or in a plugin that it loads."""
-        elsewhere = self.skills if self.loads_plugin else self.preloaded
-        return [skill for skill in self.installed if skill not in elsewhere]
-
-    @property
     def offered(self) -> list[Skill]:
         """Those that the agent may load, by name so that their order favours none."""
         waiting = (skill for skill in self.installed if skill not in self.preloaded and skill.model_invocable)

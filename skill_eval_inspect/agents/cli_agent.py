@@ -1,7 +1,5 @@
 """Runs an agent CLI in the container, and answers its requests on the host, so that it needs no key or network."""
 
-import posixpath
-import shlex
 import uuid
 from functools import partial
 from typing import get_args
@@ -11,10 +9,12 @@ from inspect_ai._util.working import untracked_sandbox_execs
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, get_model
 from inspect_ai.util import ExecResult
 
+from skill_eval_inspect.agents.adapters import CLAUDE_CODE
 from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch
 from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
 from skill_eval_inspect.agents.builtin import extra_tools, limit_reached
 from skill_eval_inspect.agents.denials import Denials
+from skill_eval_inspect.agents.links import link_script
 from skill_eval_inspect.agents.relay.http import HttpRequest, HttpResponse, serve_http
 from skill_eval_inspect.agents.relay.mcp import answer_mcp, host_servers
 from skill_eval_inspect.agents.relay.model_calls import ModelCalls
@@ -47,7 +47,7 @@ class CliAgent:
         """Starts the CLI on the last message, and adds to the conversation until the CLI exits."""
         await self._context.ready()
         launch = self._launch(messages)
-        calls = ModelCalls(self._context, self._adapter, Recorder(messages, launch.prompt))
+        calls = ModelCalls(self._context, self._adapter, Recorder(messages, launch.prompt, self._mcp_names()))
         done = await self._run(self._adapter.command(launch), calls)
         self._first_turn = False
         log.debug("the agent's CLI exited", exit_code=done.returncode, errors=done.stderr[-1000:])
@@ -81,6 +81,11 @@ class CliAgent:
             mocked_servers=[f"plugin:{server.plugin}:{server.name}" for server in task.mcp_servers if server.plugin],
         )
 
+    def _mcp_names(self) -> dict[str, str]:
+        """Checks name an MCP tool as Claude Code does, whichever agent called it."""
+        tools = ((server, tool.name) for server, tools in self._servers.items() for tool in tools)
+        return {self._adapter.mcp_name(*tool): CLAUDE_CODE.mcp_name(*tool) for tool in tools}
+
     def _in_known_names(self, rule: str) -> str:
         """Changes another agent's name for the rule's tool to ours, which every adapter knows."""
         name, bracket, rest = rule.partition("(")
@@ -109,7 +114,8 @@ class CliAgent:
         env = {**workspace.env, **command.env}
         if self._context.assignment.has_plugin_files and not self._context.assignment.loads_plugin:
             env["CLAUDE_PLUGIN_ROOT"] = self._context.plugin_root
-        argv = ["sh", "-c", f'{self._link_skills()}exec "$@"', "sh", *command.argv]
+        links = link_script(self._context, self._adapter) if self._first_turn else ""
+        argv = ["sh", "-c", f'{links}exec "$@"', "sh", *command.argv]
         try:
             async with relay(workspace.sandbox, {PORT: partial(serve_http, answer)}):
                 # Inspect would count all of this command as the agent's time, waits for the provider included.
@@ -120,15 +126,6 @@ class CliAgent:
         finally:
             workspace.release_core()
         raise failures[0]
-
-    def _link_skills(self) -> str:
-        """Shell text that puts the skills where the CLI looks for them."""
-        workspace = self._context.workspace
-        if not (self._first_turn and (skills := self._context.assignment.linked)):
-            return ""
-        folder = shlex.quote(posixpath.join(workspace.home, self._adapter.skill_folder))
-        paths = shlex.join(f"{workspace.skills}/{skill.name}" for skill in skills)
-        return f"mkdir -p {folder} && ln -sf {paths} {folder} && "
 
     def _explain_failure(self, done: ExecResult[str], calls: ModelCalls) -> None:
         """Raises the reason for which the CLI failed. A refusal is none: that run is graded, and marked as refused."""

@@ -135,6 +135,10 @@ class CliAdapter(AgentAdapter, ABC):
         """Whether the CLI itself loads the skill that this prompt invokes. If not, we add the skill to the prompt."""
         return self.invocation(prompt, skill, bare=True) is not None
 
+    def mcp_name(self, server: str, tool: str) -> str:
+        """The name under which its model calls a tool of an MCP server."""
+        return f"mcp__{server}__{tool}"
+
     def runs_commands(self, tool: str) -> bool:
         return self.tool_names.get(tool) == "bash"
 

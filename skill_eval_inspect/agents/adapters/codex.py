@@ -79,7 +79,7 @@ class Codex(CliAdapter):
         if "bash" in launch.disallowed_tools:
             settings["features.shell_tool"] = False
         # Called from a script, a tool of ours would be in the record without its arguments.
-        settings["features.code_mode.direct_only_tool_namespaces"] = [f"mcp__{name}" for name in launch.mcp_urls]
+        settings["features.code_mode.direct_only_tool_namespaces"] = list(map(_namespace, launch.mcp_urls))
         for name, url in launch.mcp_urls.items():
             settings |= {f'mcp_servers."{name}".url': url, f'mcp_servers."{name}".required': True}
         config = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items())
@@ -96,9 +96,20 @@ class Codex(CliAdapter):
         name = turn.get("agent_name", "/root").removeprefix("/root").strip("/")
         return Speaker(turn["thread_id"], name or headers.get("x-openai-subagent"))
 
+    def mcp_name(self, server: str, tool: str) -> str:
+        return f"{_namespace(server)}__{_identifier(tool)}"
+
     def runs_commands(self, tool: str) -> bool:
         """`exec` runs a script that calls the other tools."""
         return tool == "exec" or super().runs_commands(tool)
+
+
+def _namespace(server: str) -> str:
+    return f"mcp__{_identifier(server)}"
+
+
+def _identifier(name: str) -> str:
+    return re.sub(r"\W", "_", name, flags=re.ASCII)
 
 
 def _forbid(rule: str) -> str:

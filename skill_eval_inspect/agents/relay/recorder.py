@@ -1,7 +1,7 @@
 """Builds a run's one conversation from the model calls of an agent CLI and its subagents."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool, ChatMessageUser
 from inspect_ai.tool import ToolCall
@@ -18,7 +18,9 @@ class _Thread:
 class Recorder:
     """Records one turn. It only adds to `messages`, so what the CLI later compacts or clears stays in the record."""
 
-    def __init__(self, messages: list[ChatMessage], prompt: str) -> None:
+    def __init__(self, messages: list[ChatMessage], prompt: str, renamed: Mapping[str, str]) -> None:
+        """`renamed` has the name to record for each tool that the CLI calls by another."""
+        self._renamed = renamed
         self._messages = messages
         self._prompt = prompt.strip()
         self._threads: dict[str, _Thread] = {}
@@ -48,8 +50,9 @@ class Recorder:
         return answered
 
     def add_reply(self, speaker: Speaker, reply: ChatMessageAssistant) -> None:
-        self._threads[speaker.thread].unanswered |= {call.id: call for call in reply.tool_calls or ()}
-        self._add(speaker, reply)
+        calls = [replace(c, function=self._renamed.get(c.function, c.function)) for c in reply.tool_calls or ()]
+        self._threads[speaker.thread].unanswered |= {call.id: call for call in calls}
+        self._add(speaker, reply.model_copy(update={"tool_calls": calls or None}))
 
     def _add(self, speaker: Speaker, message: ChatMessage) -> None:
         self._messages.append(marked(message, self.subagent(speaker)))
