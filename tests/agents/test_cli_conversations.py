@@ -134,3 +134,11 @@ def test_a_cases_variables_and_disallowed_commands(cli, model, make_skill, agent
     (run,) = cli("iterate", skill, "--agent", agent, "--provider", provider, "--json").json["runs"]
     assert passes(run) == [True]
     assert not {"Write", "write_file"} & set(model.requests[0].tools)
+
+
+def test_a_server_left_in_the_background_does_not_hold_up_the_next_turn(cli, model, make_skill):
+    model.agent = steps(call("Bash", command="sleep 900", run_in_background=True), say("Serving."))
+    skill = make_skill(case(turns=["Go on."], limits={"command_seconds": 2}))
+    (run,) = cli("iterate", skill, *CLAUDE).json["runs"]
+    assert (passes(run), run["limit"]) == ([True], None)
+    assert recorded(skill) == [(None, "bash"), (None, "Serving."), (None, "Go on."), (None, "done")]

@@ -38,7 +38,7 @@ class ModelCalls:
         """The provider's error, if it rejected the main agent's latest request."""
         self._context = context
         self._adapter = adapter
-        self._recorder = recorder
+        self.recorder = recorder
 
     async def answer(self, request: HttpRequest) -> HttpResponse:
         if request.path.endswith(("/count_tokens", ":countTokens")):
@@ -104,10 +104,10 @@ class ModelCalls:
         try:
             if speaker is None:
                 return await self._context.generate("agent", messages, tools, **options)
-            await after_results(self._context, self._adapter, self._recorder.add_request(speaker, messages))
-            subagent = self._recorder.subagent(speaker)
+            await after_results(self._context, self._adapter, self.recorder.add_request(speaker, messages))
+            subagent = self.recorder.subagent(speaker)
             output = await self._context.generate("agent", [marked(m, subagent) for m in messages], tools, **options)
-            self._recorder.add_reply(speaker, output.message)
+            self.recorder.add_reply(speaker, output.message)
             if subagent is None:
                 self.last_output, self.rejection = output, None
             await after_reply(self._context, self._adapter, output.message)
@@ -116,7 +116,7 @@ class ModelCalls:
         return output
 
     def _is_main(self, speaker: Speaker | None) -> bool:
-        return speaker is not None and self._recorder.subagent(speaker) is None
+        return speaker is not None and self.recorder.subagent(speaker) is None
 
 
 def _rejected(error: Exception) -> HttpResponse | None:

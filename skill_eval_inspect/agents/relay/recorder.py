@@ -25,6 +25,7 @@ class Recorder:
         self._prompt = prompt.strip()
         self._threads: dict[str, _Thread] = {}
         self._main: str | None = None
+        self._answered = False
 
     def subagent(self, speaker: Speaker) -> str | None:
         """The name to record it under; None for the main agent. A CLI that the agent itself starts is a subagent."""
@@ -52,7 +53,13 @@ class Recorder:
     def add_reply(self, speaker: Speaker, reply: ChatMessageAssistant) -> None:
         calls = [replace(c, function=self._renamed.get(c.function, c.function)) for c in reply.tool_calls or ()]
         self._threads[speaker.thread].unanswered |= {call.id: call for call in calls}
+        if self.subagent(speaker) is None:
+            self._answered = not calls
         self._add(speaker, reply.model_copy(update={"tool_calls": calls or None}))
+
+    def is_finished(self) -> bool:
+        """Whether the main agent has answered, and no agent waits for the result of a call."""
+        return self._answered and not any(thread.unanswered for thread in self._threads.values())
 
     def _add(self, speaker: Speaker, message: ChatMessage) -> None:
         self._messages.append(marked(message, self.subagent(speaker)))
