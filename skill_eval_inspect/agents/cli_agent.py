@@ -43,7 +43,7 @@ class CliAgent:
         """Starts the CLI on the last message, and adds to the conversation until the CLI exits."""
         await self._context.ready()
         launch = self._launch(messages)
-        calls = ModelCalls(self._context, self._adapter, Recorder(messages, launch.prompt, self._mcp_names()))
+        calls = ModelCalls(self._context, self._adapter, Recorder(messages, launch.prompt, self._mcp_names(launch)))
         servers = {self._paths[name]: tools for name, tools in self._servers.items()}
         done = await CliProcess(self._context, calls, servers).run(self._command(launch))
         self._first_turn = False
@@ -80,10 +80,10 @@ class CliAgent:
             mocked_servers=[f"plugin:{server.plugin}:{server.name}" for server in task.mcp_servers if server.plugin],
         )
 
-    def _mcp_names(self) -> dict[str, str]:
+    def _mcp_names(self, launch: Launch) -> dict[str, str]:
         """Checks name an MCP tool as Claude Code does, whichever agent called it."""
         tools = ((server, tool.name) for server, tools in self._servers.items() for tool in tools)
-        return {self._adapter.mcp_name(*tool): CLAUDE_CODE.mcp_name(*tool) for tool in tools}
+        return {self._adapter.mcp_name(*tool, launch): CLAUDE_CODE.mcp_name(*tool, launch) for tool in tools}
 
     def _in_known_names(self, rule: str) -> str:
         """Changes another agent's name for the rule's tool to ours, which every adapter knows."""

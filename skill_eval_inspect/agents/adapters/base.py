@@ -24,7 +24,8 @@ class AgentAdapter:
     """Whether it runs a plugin's hooks, subagents, commands and MCP servers. If not, it gets the skills alone."""
     default_delivery: ClassVar[Delivery]
     memory: ClassVar[int]
-    """The bytes that one run is expected to use, which sets how many run at once."""
+    """The bytes that one run is expected to use, which sets how many run at once: the agent's measured peak,
+    and 256 MiB for its commands."""
     prompt_tokens: ClassVar[int]
     """The size of its own system prompt and tools, for estimates."""
     tool_names: ClassVar[Mapping[str, str]] = {}
@@ -135,7 +136,7 @@ class CliAdapter(AgentAdapter, ABC):
         """Whether the CLI itself loads the skill that this prompt invokes. If not, we add the skill to the prompt."""
         return self.invocation(prompt, skill, bare=True) is not None
 
-    def mcp_name(self, server: str, tool: str) -> str:
+    def mcp_name(self, server: str, tool: str, launch: Launch) -> str:
         """The name under which its model calls a tool of an MCP server."""
         return f"mcp__{server}__{tool}"
 

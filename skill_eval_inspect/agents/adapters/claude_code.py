@@ -38,7 +38,7 @@ class ClaudeCode(CliAdapter):
     skill_folder = ".claude/skills"
     loads_plugins = True
     resumes_transcripts = True
-    memory = 768 << 20
+    memory = 384 << 20
     prompt_tokens = 20_000
     tool_names: ClassVar[Mapping[str, str]] = {
         "Bash": "bash",

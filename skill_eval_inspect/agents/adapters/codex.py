@@ -39,7 +39,7 @@ class Codex(CliAdapter):
     title = "Codex"
     release = Release("pip", "openai-codex-cli-bin==0.173.0", "codex_cli_bin/bin/codex")
     skill_folder = ".agents/skills"
-    memory = 512 << 20
+    memory = 320 << 20
     prompt_tokens = 20_000
     tool_names: ClassVar[Mapping[str, str]] = {
         "shell": "bash",
@@ -69,7 +69,7 @@ class Codex(CliAdapter):
 
     def command(self, launch: Launch) -> CliCommand:
         # For the models that it knows, Codex uses kinds of tool that only OpenAI's own API takes.
-        model = launch.model_id if launch.model.startswith("openai/") else "other-model"
+        model = launch.model_id if _on_openai(launch) else "other-model"
         argv = ["codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"]
         settings: dict[str, object] = {"model": model}
         if launch.effort:
@@ -96,12 +96,17 @@ class Codex(CliAdapter):
         name = turn.get("agent_name", "/root").removeprefix("/root").strip("/")
         return Speaker(turn["thread_id"], name or headers.get("x-openai-subagent"))
 
-    def mcp_name(self, server: str, tool: str) -> str:
-        return f"{_namespace(server)}__{_identifier(tool)}"
+    def mcp_name(self, server: str, tool: str, launch: Launch) -> str:
+        """Only OpenAI's API has namespaces."""
+        return f"{_namespace(server)}__{_identifier(tool)}" if _on_openai(launch) else _identifier(tool)
 
     def runs_commands(self, tool: str) -> bool:
         """`exec` runs a script that calls the other tools."""
         return tool == "exec" or super().runs_commands(tool)
+
+
+def _on_openai(launch: Launch) -> bool:
+    return launch.model.startswith("openai/")
 
 
 def _namespace(server: str) -> str:
