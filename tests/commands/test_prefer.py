@@ -36,7 +36,8 @@ def test_it_finds_what_the_assertions_miss_and_leaves_out_excluded_cases(cli, mo
     write_skill(skill, [*CASES, case(prompt="/signer now")], NO_TOOLS)
     result = cli("validate", skill, "--prefer", "--json").json
     assert (tally(result), result["preference"]["p_value"], result["lift"]["mean"]) == ([6, 0, 0, 0], 0.03125, 0)
-    assert result["spent"]["grader"]["calls"] == len(model.asked("chooser")) == 12
+    assert len(model.asked("chooser")) == 12
+    assert sum(used["calls"] for used in result["spent"].values()) == model.calls
     assert "the grader prefers the results with the skill" in cli("report", skill).out
 
 
