@@ -100,7 +100,7 @@ def _cheapest(cells: Sequence[Cell]) -> Cell | None:
 
 
 def _where_it_helps(cells: Sequence[Cell], subject: str) -> Iterator[str]:
-    phrases = {"helps": "helps", "hurts": "hurts", "inconclusive": "has no measurable effect"}
+    phrases = {"helps": "helps", "hurts": "hurts", "inconclusive": "is inconclusive"}
     clauses = [
         f"{phrase} with {', '.join(named)}"
         for verdict, phrase in phrases.items()

@@ -26,7 +26,7 @@ def test_it_says_which_cells_the_skill_helps_and_which_is_cheapest_among_the_bes
     assert (result.best, result.cheapest, result.exit_code) == ("large", "small", 0)
     assert result.conclusions == (
         "Allowing for 3 cells, the skill helps with small (+0.92); "
-        "it has no measurable effect with tiny (+0.00), large (+0.00).",
+        "it is inconclusive with tiny (+0.00), large (+0.00).",
         "The cheapest cell that is not measurably worse than the best (large, 100%) is small: 92% at $0.0100 a run.",
         "With the skill, small cannot be told apart from large without it (-0.08, p = 1.000).",
     )
