@@ -18,7 +18,7 @@ TREND_LENGTH = 30
 
 
 class Notable(Frozen):
-    """A case that an archive shows unpacked."""
+    """A case that got worse, and is left unpacked in its archive."""
 
     slug: str
     failures: str
@@ -74,7 +74,7 @@ class Summary(Frozen):
         )
 
     def changes_since(self, earlier: Self) -> list[str]:
-        """What, apart from the skill, makes the two hard to compare."""
+        """The settings, apart from the skill itself, in which the two iterations differ."""
         pairs = {
             "model": (earlier.model, self.model),
             "grader": (earlier.grader_model, self.grader_model),
@@ -110,7 +110,7 @@ def visible_folder(workspace: ResultsFolder, number: int) -> Path:
 
 
 def read_summary(folder: Path) -> Summary | None:
-    """None where it is missing, damaged or another tool's."""
+    """The folder's summary, or None if it is missing, damaged or another tool's."""
     try:
         summary = read_model(Summary, folder / SUMMARY)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""What paired runs say about a difference between two arms."""
+"""The tests and intervals for a difference between two arms, paired by case."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from skill_eval_inspect.results.looks import allowing_for_looks
 
 ALPHA = 0.05
 DRAWS = 20_000
-"""Relabellings are all tried up to this many; past it, this many are drawn from a fixed seed."""
+"""The test tries every shuffle of the arm labels if there are at most this many, and otherwise draws this many."""
 MIN_CASES_FOR_INTERVAL = 3
 
 _TIE = 1e-9
@@ -24,7 +24,7 @@ _SEED = 0
 
 
 class Pair(NamedTuple):
-    """One case's scores, a run each, in the arm under test and in the other."""
+    """One case's scores, one for each run, in the arm under test and in the other."""
 
     treated: Sequence[float]
     control: Sequence[float]
@@ -91,9 +91,9 @@ def interval(pairs: Sequence[Pair]) -> tuple[float, float] | None:
 
 
 def size_needed(pairs: Sequence[Pair], epochs: int) -> tuple[int | None, int | None]:
-    """The epochs, or else the cases, at which these same scores, repeated, would reach a verdict.
+    """How many epochs, and how many cases, would reach a verdict if these same scores were repeated.
 
-    None where ten times as many would not do.
+    Each is None where ten times as many would not do.
     """
     seen = abs(mean_difference(pairs))
 

@@ -17,11 +17,11 @@ class ResultsFolder:
     folder: Path
 
     def live(self) -> list[Iteration]:
-        """Oldest first, whichever tool wrote them."""
+        """The iterations that are not archived, oldest first, whichever tool wrote them."""
         return [self.at(number) for number in _numbers(self.folder)]
 
     def numbers(self) -> list[int]:
-        """Of every iteration, live or archived."""
+        """The number of every iteration, live or archived."""
         return sorted({*_numbers(self.folder), *_numbers(self.folder / ARCHIVE)})
 
     def at(self, number: int) -> Iteration:

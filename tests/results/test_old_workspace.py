@@ -102,8 +102,15 @@ def test_no_regression_is_judged_on_the_recorded_runs_and_the_workspace_goes_on(
     assert [(row["iteration"], row["pass_rate"]) for row in index["iterations"]] == [(1, 1), (2, 1), (3, 1)]
 
 
-def test_trigger_and_tune_results_are_read(skill):
+def test_show_gives_the_calls_of_an_archived_run(cli, skill):
+    assert "note.txt" in cli("show", skill, "--iter", 1, "--case", 1).out
+
+
+def test_trigger_and_tune_results_are_read_and_the_stored_winner_can_be_applied(cli, model, skill):
     triggered = read_model(TriggerResult, skill / "evals/workspace/trigger-1/trigger.json")
     tuned = read_model(TuneResult, skill / "evals/workspace/tune-1/tune.json")
     assert (len(triggered.queries), triggered.overall.specificity) == (10, 1)
     assert (tuned.improved, tuned.description) == (True, "Audits an invoice.")
+    cli("tune", skill, "--apply", "--iter", 1)
+    assert "Audits an invoice." in (skill / "SKILL.md").read_text()
+    assert not model.calls
