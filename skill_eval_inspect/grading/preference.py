@@ -24,7 +24,7 @@ _IMAGES = 10
 """For each result. Every provider takes twice as many in one request."""
 
 
-class _Reply(BaseModel):
+class _PickReply(BaseModel):
     reason: str
     choice: Literal["first", "second", "neither"]
 
@@ -53,7 +53,7 @@ async def _pick(generate: Generate, case: Case, pages: Mapping[ArmName, Page], f
         ChatMessageSystem(content=_PROMPTS.render("prefer.md")),
         ChatMessageUser(content=content),
     ]
-    reply = await ask_for(_Reply, generate, "grader", messages)
+    reply = await ask_for(_PickReply, generate, "grader", messages)
     return Pick(first=first, picked={"first": first, "second": second}.get(reply.choice), reason=reply.reason)
 
 

@@ -23,7 +23,7 @@ class Sparse(Frozen):
         return {name: value for name, value in serialize(self).items() if name in self.model_fields_set}
 
 
-class RunResult(Frozen):
+class RunFigures(Frozen):
     """Time, tokens and cost are the agent's alone."""
 
     pass_rate: float | None
@@ -44,7 +44,7 @@ class Run(Frozen):
     configuration: ArmName
     run_number: int
     status: Status
-    result: RunResult
+    result: RunFigures
     expectations: tuple[Verdict, ...]
     notes: tuple[str, ...]
     grader_model: str | None = None

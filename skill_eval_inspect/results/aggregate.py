@@ -13,7 +13,7 @@ from skill_eval_inspect.records.benchmark import (
     Finding,
     Overhead,
     Run,
-    RunResult,
+    RunFigures,
     RunSummary,
     Spread,
     Stats,
@@ -179,7 +179,7 @@ def _run(record: RunRecord, case: PlannedCase) -> Run:
         configuration=record.arm,
         run_number=record.epoch,
         status=record.status,
-        result=RunResult(
+        result=RunFigures(
             pass_rate=rate and rounded(rate),
             passed=record.grading.count(passed=True),
             failed=record.grading.count(passed=False),

@@ -32,7 +32,7 @@ class _Outcome:
 def write_notable(
     source: Path, archive: Path, number: int, now: Benchmark, before: Benchmark | None, others: Sequence[Summary]
 ) -> tuple[Notable, ...]:
-    """Copies the cases that did worse than `before`, or points to the one of the `others` that has the same failures."""
+    """Copies the cases that did worse than `before`, or points to an archive that holds the same failures."""
     earlier, listed = _outcomes(before) if before else {}, [(o.iteration, n) for o in others for n in o.notable]
     pointed_at = {case.slug for _, case in listed if case.same_as == number}
     holders = {

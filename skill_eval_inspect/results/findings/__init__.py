@@ -45,6 +45,6 @@ def findings_of(benchmark: Benchmark, advice: Advice | None) -> tuple[Finding, .
 
 
 def _worded(message: Message, advice: Advice | None) -> str:
-    if advice and (step := message.next_step) and (command := step.command(advice)):
+    if advice and (step := message.suggested) and (command := step.command(advice)):
         return f"{message.text} {step.purpose}, run `{command}`."
     return message.text

@@ -5,7 +5,7 @@ from collections import defaultdict
 from skill_eval_inspect.records.benchmark import Benchmark, CaseResult
 from skill_eval_inspect.records.ids import OLD_SKILL, CaseId
 from skill_eval_inspect.results import naming
-from skill_eval_inspect.results.findings.phrases import Found, Message, NextStep, case_list
+from skill_eval_inspect.results.findings.phrases import Found, Message, SuggestedCommand, case_list
 from skill_eval_inspect.results.lift import ArmScores, extremes
 from skill_eval_inspect.results.statistics import rounded
 from skill_eval_inspect.text.counting import listing
@@ -28,7 +28,7 @@ def excluded_cases(benchmark: Benchmark) -> Found:
     for case in benchmark.cases:
         if case.excluded and not case.blocked:
             by_reason[case.excluded].append(case.id)
-    audit = NextStep("To have the edit drafted", lambda advice: advice.starting("audit"))
+    audit = SuggestedCommand("To have the edit drafted", lambda advice: advice.starting("audit"))
     for reason, ids in by_reason.items():
         yield Message(f"The lift leaves out {case_list(ids)}. {reason}", ids, audit)
 

@@ -1,7 +1,7 @@
 """Findings about runs that have no score."""
 
 from skill_eval_inspect.records.benchmark import Benchmark, Run
-from skill_eval_inspect.results.findings.phrases import Found, Message, NextStep, about, grouped
+from skill_eval_inspect.results.findings.phrases import Found, Message, SuggestedCommand, about, grouped
 from skill_eval_inspect.text.counting import counted
 
 _RESUME = "To continue, repeat the command with --resume."
@@ -40,7 +40,7 @@ def ungraded_runs(benchmark: Benchmark) -> Found:
         return [verdict.evidence or "No reason was given." for verdict in run.expectations if verdict.passed is None]
 
     for reason, runs in grouped(benchmark.runs, reasons):
-        again = NextStep("To try again", lambda advice: advice.on_skill("grade"))
+        again = SuggestedCommand("To try again", lambda advice: advice.on_skill("grade"))
         yield about(runs, f"could not be graded. {reason}", again)
 
 
@@ -60,7 +60,7 @@ def pairs_not_judged(benchmark: Benchmark) -> Found:
         yield Message(
             f"The grader made no choice for {counted(preference.missing, 'pair')} of runs. {why}",
             list(dict.fromkeys(choice.case_id for choice in failed)),
-            NextStep("To try again", lambda advice: advice.on_skill("grade", "--prefer")),
+            SuggestedCommand("To try again", lambda advice: advice.on_skill("grade", "--prefer")),
         )
 
 

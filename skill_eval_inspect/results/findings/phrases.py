@@ -12,7 +12,7 @@ from skill_eval_inspect.text.counting import counted, listing
 _MOST_GROUPS = 5
 
 
-class NextStep(NamedTuple):
+class SuggestedCommand(NamedTuple):
     """A command to suggest. The sentence is left out where the skill's folder is not known."""
 
     purpose: str
@@ -23,7 +23,7 @@ class NextStep(NamedTuple):
 class Message(NamedTuple):
     text: str
     cases: Sequence[CaseId] = ()
-    next_step: NextStep | None = None
+    suggested: SuggestedCommand | None = None
 
 
 Found = Iterator[Message]
@@ -38,10 +38,10 @@ def grouped(runs: Iterable[Run], keys: Callable[[Run], Iterable[str | None]]) ->
     return sorted(groups.items(), key=lambda group: -len(group[1]))[:_MOST_GROUPS]
 
 
-def about(runs: Sequence[Run], predicate: str, next_step: NextStep | None = None) -> Message:
+def about(runs: Sequence[Run], predicate: str, suggested: SuggestedCommand | None = None) -> Message:
     """Puts a subject such as "3 runs (cases 1, 4)" before the predicate."""
     ids = list(dict.fromkeys(run.eval_id for run in runs))
-    return Message(f"{counted(len(runs), 'run')} ({case_list(ids)}) {predicate}", ids, next_step)
+    return Message(f"{counted(len(runs), 'run')} ({case_list(ids)}) {predicate}", ids, suggested)
 
 
 def case_list(ids: Sequence[CaseId]) -> str:

@@ -5,7 +5,14 @@ from collections import Counter
 
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.ids import WITHOUT_SKILL
-from skill_eval_inspect.results.findings.phrases import Found, Message, NextStep, about, commonest_first, grouped
+from skill_eval_inspect.results.findings.phrases import (
+    Found,
+    Message,
+    SuggestedCommand,
+    about,
+    commonest_first,
+    grouped,
+)
 from skill_eval_inspect.results.naming import in_arm
 from skill_eval_inspect.text.counting import listing
 from skill_eval_inspect.text.quoting import quoted
@@ -37,7 +44,7 @@ def not_honoured(benchmark: Benchmark) -> Found:
 
 def skill_never_loaded(benchmark: Benchmark) -> Found:
     if runs := [run for run in benchmark.runs if run.configuration != WITHOUT_SKILL and run.skill_loaded is False]:
-        tune = NextStep("To improve its description", lambda advice: advice.starting("tune"))
+        tune = SuggestedCommand("To improve its description", lambda advice: advice.starting("tune"))
         yield about(runs, "never loaded the skill, so its text was not tested.", tune)
 
 
