@@ -45,7 +45,7 @@ def key_paths(schema, node=None, prefix=""):
     if "items" in node:
         yield from key_paths(schema, node["items"], f"{prefix}[]")
     mapped = dict.fromkeys(node.get("propertyNames", {}).get("enum", ARMS), node.get("additionalProperties"))
-    for key, inner in (node.get("properties") or mapped).items():
+    for key, inner in (mapped | node.get("properties", {})).items():
         if inner:
             yield (path := f"{prefix}.{key}".lstrip("."))
             yield from key_paths(schema, inner, path)
