@@ -40,6 +40,7 @@ class EvalOutcome(Frozen):
     refused: bool = False
     killed_commands: tuple[str, ...] = ()
     wrote_outside: tuple[str, ...] = ()
+    refused_hosts: tuple[str, ...] = ()
 
     def added_to(self, record: RunRecord) -> RunRecord:
         """A question or a misplaced file is marked only on a run that lost something by it."""
@@ -57,7 +58,7 @@ class EvalOutcome(Frozen):
                 "ended_on_question": lost and ended_on_question(self.snapshot),
                 "wrote_outside": self.wrote_outside if lost else (),
                 "killed_commands": self.killed_commands,
-                "obstacles": obstacles(calls),
+                "obstacles": obstacles(calls, self.refused_hosts),
             }
         )
 
@@ -94,6 +95,7 @@ async def finish_run(
         limit=limit,
         key=key,
         killed_commands=tuple(shorten(command, 200) for command in workspace.killed),
+        refused_hosts=workspace.refused_hosts,
         wrote_outside=misplaced_files(workspace.wrote_outside, snapshot, rubric.case),
     )
 

@@ -48,7 +48,7 @@ def pass_rate(run_of: RunOf) -> Scorer:
                 mcp_mocks=run.context.mcp_mocks if run.context and work.input.mcp_servers else None,
             )
         state.output = ModelOutput.from_content(str(state.model), outcome.snapshot.answer)
-        return _score(outcome.grading, outcome.model_dump(mode="json"))
+        return score_of(outcome.grading, outcome.model_dump(mode="json"))
 
     return score
 
@@ -73,12 +73,15 @@ async def _grade_again(run: ActiveRun, goal: Regrading) -> Score:
     run.found = RunResult(
         goal.record.model_copy(update={"grading": grading, "usage": goal.record.usage | run.meter.usage})
     )
-    return _score(grading, {})
+    return score_of(grading, {})
 
 
-def _score(grading: Grading, metadata: dict[str, JsonValue]) -> Score:
+def score_of(grading: Grading, metadata: dict[str, JsonValue]) -> Score:
     marks = {True: "PASS", False: "FAIL", None: "UNDECIDED"}
     explanation = "\n\n".join(f"{marks[e.passed]}: {e.text}\n{e.evidence}" for e in grading.expectations)
     if grading.pass_rate is None:
         return Score.unscored(explanation=explanation, metadata=metadata)
     return Score(value=grading.pass_rate, explanation=explanation, metadata=metadata)
+
+
+_score = score_of

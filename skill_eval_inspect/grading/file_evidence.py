@@ -3,13 +3,13 @@
 import difflib
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from skill_eval_inspect.documents.reading import is_document, read_document
-from skill_eval_inspect.grading.images import IMAGE_BYTES, image_type, image_url
+from skill_eval_inspect.documents.reading import is_document
+from skill_eval_inspect.grading.file_contents import FileContent, content_of, start_of
+from skill_eval_inspect.grading.images import image_url
 from skill_eval_inspect.grading.pages import Block, Page, PageImage
-from skill_eval_inspect.records.renderings import Picture, Rendering
+from skill_eval_inspect.records.renderings import Rendering
 from skill_eval_inspect.records.snapshot import FinishedRun, Snapshot, in_dependency_folder
 from skill_eval_inspect.rendering.renderer import can_render
 from skill_eval_inspect.text.counting import counted
@@ -20,7 +20,6 @@ FIXTURE_CHARACTERS = 30_000
 IMAGES = 16
 """The most on one page."""
 
-_READ_BYTES = 4_000_000
 _SEARCHED_BYTES = 1 << 20
 _OPENING_CHARACTERS = 2000
 _DIFF_CHARACTERS = 20_000
@@ -29,30 +28,12 @@ _SMALLEST_PART = 200
 _PART_HEADING = 50
 
 
-@dataclass
-class _Content:
-    """What there is to show of one file, and how far the grader has got."""
-
-    text: str | None = None
-    pictures: list[Picture] = field(default_factory=list)
-    """Those not shown yet."""
-    missing: str | None = None
-    """Why some or all of the file can never be shown."""
-    is_readable: bool = True
-    """False for a link or a binary file, in which there is nothing to find."""
-    read_to: int | None = None
-
-    @property
-    def text_is_left(self) -> bool:
-        return self.text is not None and self.read_to != len(self.text)
-
-
 class FileEvidence:
     def __init__(self, run: FinishedRun, claims: Sequence[str]) -> None:
         self._run = run
         self._wording = " ".join(claims).lower()
         self._words = set(re.findall(r"[\w-]{4,}", self._wording))
-        self._contents: dict[str, _Content] = {}
+        self._contents: dict[str, FileContent] = {}
         self.paths = sorted((path for path in run.paths if not in_dependency_folder(path)), key=self._rank)
         """The files at the end of the run, those most likely to matter first."""
         self.work = [path for path in self.paths if path in run.changes or path in run.snapshot.renderings]
@@ -68,7 +49,7 @@ class FileEvidence:
 
     def could_hide_something(self, path: str) -> bool:
         """Whether the file has words or pictures that the grader has not seen."""
-        return self.why_unseen(path) is not None and self._contents.get(path, _Content()).is_readable
+        return self.why_unseen(path) is not None and self._contents.get(path, FileContent()).is_readable
 
     def is_broken(self, path: str) -> bool:
         return is_document(path) and path in self._contents and self._contents[path].text is None
@@ -76,6 +57,10 @@ class FileEvidence:
     def has_no_picture(self, path: str) -> bool:
         """Whether the file has looks, and there is no picture of them."""
         return can_render(path) and not self._run.snapshot.renderings.get(path, Rendering()).pictures
+
+    def has_caveats(self, path: str) -> bool:
+        """Whether rendering reported something, such as a style sheet that it could not fetch or pages left out."""
+        return bool(self._run.snapshot.renderings.get(path, Rendering()).notes)
 
     def first_page(self, room: int) -> Page:
         page, work = Page(), set(self.work)
@@ -147,14 +132,14 @@ class FileEvidence:
         if self._run.changes.get(path) != "changed":
             return ""
         at_start = FinishedRun(Snapshot(start=self._run.snapshot.start), self._run.store)
-        old, new = _load(at_start, path).text, self._content(path).text
+        old, new = content_of(at_start, path).text, self._content(path).text
         if old is None or new is None or max(old.count("\n"), new.count("\n")) > _DIFF_LINES:
             return ""
         return "\n".join(difflib.unified_diff(old.split("\n"), new.split("\n"), "before", "after", n=1, lineterm=""))
 
-    def _content(self, path: str) -> _Content:
+    def _content(self, path: str) -> FileContent:
         if path not in self._contents:
-            self._contents[path] = _load(self._run, path)
+            self._contents[path] = content_of(self._run, path)
         return self._contents[path]
 
     def _is_named(self, path: str) -> bool:
@@ -163,37 +148,7 @@ class FileEvidence:
 
     def _rank(self, path: str) -> tuple[bool, bool, int, int]:
         touched = path in self._run.changes
-        searched = path + (_start_of(self._run, path, _SEARCHED_BYTES).decode("latin-1") if touched else "")
-        searched = searched.lower()
+        start = start_of(self._run, path, _SEARCHED_BYTES) if touched and self._words else b""
+        searched = (path + start.decode("latin-1")).lower()
         shared = sum(word in searched for word in self._words)
         return not self._is_named(path), not touched, -shared, self._run.after[path].size
-
-
-def _load(run: FinishedRun, path: str) -> _Content:
-    file = run.after[path]
-    if file.link:
-        return _Content(missing=f"a link to {file.link}", is_readable=False)
-    if file.digest is None:
-        return _Content(missing="too large to keep")
-    pictures = list(run.snapshot.renderings.get(path, Rendering()).pictures)
-    if is_document(path):
-        if (document := read_document(run, path)) is None:
-            return _Content(None, pictures, "could not be opened")
-        return _Content(document.described, pictures, None if document.whole else "too long to read to the end")
-    start = _start_of(run, path, _READ_BYTES)
-    if image_type(start):
-        is_small = file.size <= IMAGE_BYTES
-        label = run.changes.get(path, "given to the agent, unchanged")
-        return (
-            _Content(pictures=[Picture(label=label, digest=file.digest)]) if is_small else _Content(missing="too large")
-        )
-    if b"\0" in start[:8000]:
-        return _Content(missing="binary", is_readable=False)
-    return _Content(start.decode(errors="replace"), pictures, "too long to read" if file.size > len(start) else None)
-
-
-def _start_of(run: FinishedRun, path: str, size: int) -> bytes:
-    if (digest := run.digest(path)) is None:
-        return b""
-    with run.store.path(digest).open("rb") as content:
-        return content.read(size)

@@ -175,17 +175,18 @@ class _Grader:
         return _Unread(steps, [path for path in hiding if answer.passed or not files.is_broken(path)])
 
     def _without_picture(self, answer: _Answer, page: Page) -> list[str]:
-        """The files whose looks the answer depends on, and of which there is no picture."""
+        """The files whose looks the answer depends on, and of which there is no picture or only a partial one."""
         files, named = self._evidence.files, self._named_files(answer)
-        saw_one = any(image.file in named for image in page.images)
-        if files and (answer.basis == "unseen" or (answer.basis == "image" and not saw_one)):
+        if files and answer.basis == "unseen":
+            return [path for path in named if files.has_no_picture(path) or files.has_caveats(path)]
+        if files and answer.basis == "image" and not any(image.file in named for image in page.images):
             return [path for path in named if files.has_no_picture(path)]
         return []
 
     def _verdict(self, number: int) -> Verdict:
         answer, page = self._answers[number], self._pages[number]
         if unpictured := self._without_picture(answer, page):
-            evidence = f"Undecided: it depends on how {listing(unpictured)} looks, and there is no picture of that."
+            evidence = f"Undecided: it depends on how {listing(unpictured)} looks, and no picture shows that."
             return Verdict(passed=None, evidence=f"{evidence} {answer.reason}", file=unpictured[0])
         if (unread := self._unread(answer)) or answer.basis == "unseen":
             what = listing([*step_ranges(unread.steps), *unread.files]) or "what it asked for"

@@ -24,11 +24,12 @@ _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _QUESTION_END = re.compile(r"(?<=\S)\?(?![\w=&/.:?-])|[\uff1f\u061f]")
 
 
-def obstacles(calls: Sequence[Step]) -> tuple[Obstacle, ...]:
-    """The programs, packages and network that the agent's commands did not find."""
+def obstacles(calls: Sequence[Step], refused_hosts: Sequence[str]) -> tuple[Obstacle, ...]:
+    """The programs, packages and network that the agent's commands did not find, and the hosts refused to it."""
     printed = "\n".join(call.result for call in calls if call.tool == "bash")
     found = {(kind, name): None for kind, pattern in _OBSTACLES.items() for name in pattern.findall(printed)}
-    return tuple(Obstacle(kind=kind, name=name) for kind, name in found)[:10]
+    guessed = [Obstacle(kind=kind, name=name) for kind, name in found if not (kind == "network" and refused_hosts)]
+    return (*(Obstacle(kind="host", name=host) for host in refused_hosts[:10]), *guessed[:10])
 
 
 def ended_on_question(snapshot: Snapshot) -> bool:

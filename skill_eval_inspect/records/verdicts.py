@@ -27,9 +27,6 @@ class Verdict(Frozen):
     """The workspace path of the file that holds the evidence."""
 
 
-Expectation = Verdict
-
-
 class Grading(Frozen):
     """The verdicts of all of a case's assertions on one run, and how the grader came to its own."""
 

@@ -1,10 +1,13 @@
 """What the grader is shown, and what comes of a verdict on something that it has not seen."""
 
+import base64
 import json
 import random
+from io import BytesIO
 
 import pytest
 from inspect_ai.model import ModelOutput
+from PIL import Image
 
 from skill_eval_inspect.checks.assertions import Claim
 from skill_eval_inspect.grading.evidence import Evidence
@@ -134,6 +137,13 @@ async def test_a_verdict_on_looks_is_undecided_where_nothing_could_be_rendered(t
     assert (reading.verdicts[0].passed, reading.verdicts[0].file) == (None, "a.html")
 
 
+async def test_so_is_one_on_a_page_that_was_rendered_without_its_styles(tmp_path):
+    picture = Picture(label="desktop", digest=Store(tmp_path / "files").add(b"\x89PNG\r\n"))
+    renderings = {"a.html": Rendering(pictures=[picture], notes=["These did not load: style.css."])}
+    run = finished(tmp_path, made={"a.html": "<p>"}, renderings=renderings)
+    assert (await read(run, lambda _: {"basis": "unseen"})).verdicts[0].passed is None
+
+
 async def test_absence_in_pictures_waits_for_the_last_of_them(tmp_path):
     digest = Store(tmp_path / "files").add(b"\x89PNG\r\n")
     renderings = {"a.svg": Rendering(pictures=[Picture(label=f"part {n}", digest=digest) for n in range(20)])}
@@ -168,3 +178,16 @@ async def test_a_reference_run_is_shown_with_its_claim_and_the_request_is_stored
 async def test_a_run_that_a_mocked_server_ended_fails_without_a_grader(tmp_path):
     grading = await grade_run(rubric(CLAIM), finished(tmp_path, aborted="The mock ended the run."), None)
     assert (grading.pass_rate, grading.expectations[0].evidence) == (0, "The mock ended the run.")
+
+
+async def test_an_image_comes_with_its_size_and_an_animation_with_its_frames(tmp_path):
+    first, *rest = (Image.new("RGB", (64, 48), colour) for colour in ("red", "lime", "blue"))
+    first.save(gif := BytesIO(), "GIF", save_all=True, append_images=rest, duration=80)
+    first.save(png := BytesIO(), "PNG")
+    made = {"a.gif": gif.getvalue(), "b.png": png.getvalue(), "c.png": png.getvalue()[:30]}
+    page = Evidence(finished(tmp_path, made=made), room=ROOM).first_page()
+    facts = ["animated: 3 frames of about 80 ms each", "[PNG image, 64 x 48 px", "c.png (a broken image)"]
+    assert [fact for fact in facts if fact not in text_of(page)] == []
+    frames = Image.open(BytesIO(base64.b64decode(page.images[0].url.partition(",")[2])))
+    assert {(255, 0, 0), (0, 255, 0), (0, 0, 255)} <= {colour for _, colour in frames.getcolors()}
+    assert [image.file for image in page.images] == ["a.gif", "b.png"]

@@ -55,7 +55,8 @@ def test_a_dependency_folder_is_kept_only_where_a_check_names_it(cli, model, mak
 
 
 def test_checks_see_dependency_folders_git_and_any_file_name(cli, model, make_skill):
-    work = r"""mkdir -p a/__pycache__ .git/hooks; touch a/__pycache__/a.pyc .git/hooks/pre-commit; rm node_modules/x/gone
+    work = r"""mkdir -p a/__pycache__ .git/hooks; touch a/__pycache__/a.pyc .git/hooks/pre-commit
+        rm node_modules/x/gone
         printf ONE > $'r\xe9.txt'; printf TWO > $'r\xe8.txt'; printf THREE > $'new\nline \xc3\xa9.txt'"""
     model.agent = steps(bash(work))
     checks = [

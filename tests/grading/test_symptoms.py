@@ -1,9 +1,9 @@
 import pytest
 
 from skill_eval_inspect.checks.kinds import FileExists
-from skill_eval_inspect.grading.symptoms import ended_on_question, misplaced_files
+from skill_eval_inspect.grading.symptoms import ended_on_question, misplaced_files, obstacles
 from skill_eval_inspect.suite.cases import Case
-from tests.grading.runs import finished, said
+from tests.grading.runs import finished, ran, said
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,11 @@ from tests.grading.runs import finished, said
 )
 def test_a_question_counts_wherever_it_stands_outside_code(tmp_path, message, asks):
     assert ended_on_question(finished(tmp_path, said(message)).snapshot) is asks
+
+
+def test_a_refused_host_is_named_in_place_of_the_closed_network():
+    calls = [ran("curl a.test", "curl: (6) Could not resolve host: a.test")]
+    assert [[found.kind for found in obstacles(calls, hosts)] for hosts in ([], ["a.test"])] == [["network"], ["host"]]
 
 
 def test_a_question_after_work_is_no_stop(tmp_path):
