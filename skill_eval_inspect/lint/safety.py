@@ -1,4 +1,4 @@
-"""Rules for every file of a skill: text that hides from its reader, and commands that a reader should know of."""
+"""Rules for every file of a skill: invisible text, and commands that run or write what a reader cannot see."""
 
 import re
 import unicodedata

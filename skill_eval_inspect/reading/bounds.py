@@ -1,4 +1,4 @@
-"""How much we are willing to read. Each is far above real use, so that bad input is refused and not waited for."""
+"""Limits on what is read. Each is far above real use, and makes oversized input fail at once."""
 
 DOCUMENT_BYTES = 10_000_000
 EXPANDED_YAML_BYTES = 20_000_000

@@ -1,4 +1,4 @@
-"""A JSON or YAML file as values that know where they were written."""
+"""Reads a JSON or YAML file into values that carry their file and line, for messages."""
 
 import json
 import re
@@ -47,7 +47,7 @@ def syntax_of(suffix: str) -> ModuleType:
 
 
 class Document:
-    """Finds lines only when asked, since most values are never complained about."""
+    """One file's text. A value's line is looked up only when a message needs it."""
 
     def __init__(self, file: Path, text: str) -> None:
         self.file, self.text = file, text
@@ -70,7 +70,7 @@ class Document:
         return self._members_at(path[:-1])[path[-1]].line if path else 1
 
     def losses(self) -> Iterator[str]:
-        """Names whatever was written and then lost in parsing."""
+        """A message for each duplicate key, and each YAML text that a comment cuts short."""
         pending = [self._root]
         while pending:
             seen: dict[Key, int] = {}
@@ -98,7 +98,7 @@ class Document:
 
 @dataclass(frozen=True)
 class Node:
-    """A value, and the means to say where it is."""
+    """A value in a document, with the keys that lead to it."""
 
     value: Any
     document: Document
@@ -164,7 +164,7 @@ class Node:
 
 
 class Fields:
-    """The keys of a mapping, however they are cased or hyphenated, keeping track of those nobody asked for."""
+    """Reads a mapping's keys, however they are cased or hyphenated, and remembers which were not read."""
 
     def __init__(self, node: Node) -> None:
         if not isinstance(node.value, dict):
@@ -218,7 +218,7 @@ def snake_case(key: object) -> str:
 
 
 def _require_plain(value: object, path: tuple[Key, ...], root: Node) -> None:
-    """Lets nothing further in that could not be written out again as JSON."""
+    """Refuses a value that could not be written out again as JSON."""
     fault = None
     if len(path) > bounds.NESTING:
         fault = f"nested more than {bounds.NESTING} levels deep. Flatten it."

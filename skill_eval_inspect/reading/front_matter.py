@@ -15,7 +15,7 @@ _TEXT_KEYS = ("name", "description")
 
 
 def split(text: str, file: Path) -> tuple[str, str]:
-    """The front matter, after one blank line for each line above it so that lines keep their numbers; and the body."""
+    """The front matter and the body. Blank lines are put before the front matter, so that it keeps its line numbers."""
     if not (opening := _OPENING.match(text)):
         return "", text.removeprefix("\ufeff")
     if not (closing := _CLOSING.search(text, opening.end())):

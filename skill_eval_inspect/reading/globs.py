@@ -57,7 +57,7 @@ def _without_braces(pattern: str) -> list[str]:
 
 
 def _matches(glob: list[str], names: list[str]) -> bool:
-    """Tracks every number of names consumed so far, so that no pattern makes it backtrack."""
+    """Whether a glob's parts match a path's. It keeps every position reached so far, and so never backtracks."""
     reached = {0}
     for position, part in enumerate(glob, 1):
         if part == "**":

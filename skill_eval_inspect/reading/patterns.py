@@ -1,4 +1,4 @@
-"""A stranger's regular expressions, run under a time limit."""
+"""Runs a suite's regular expressions under a time limit."""
 
 import math
 import re

@@ -37,7 +37,7 @@ def line_at(text: str, offset: int) -> int:
 
 
 def pasting_slip(text: str, line: int) -> str | None:
-    """The fix for a syntax error at or just after what copying from a chat or a web page leaves behind."""
+    """The fix for a syntax error that copying from a chat or a web page caused, such as a code fence."""
     near = text.split("\n")[max(0, line - 2) : line]
     if any(written.lstrip().startswith("```") for written in near):
         return "Remove the Markdown code fence (```) around the content."

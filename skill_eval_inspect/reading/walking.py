@@ -1,4 +1,4 @@
-"""Lists files on the host without being led out of the repository."""
+"""Lists files on the host, without following a link out of the repository."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ _LITTER = ("__pycache__", ".DS_Store", ".mypy_cache", ".pytest_cache", ".ruff_ca
 
 
 class Found(NamedTuple):
-    """Strings, because building thousands of Paths is most of the cost of a walk."""
+    """One file. Its paths are strings, because building thousands of Paths is most of the cost of a walk."""
 
     relative: str
     real: str
@@ -21,7 +21,7 @@ class Found(NamedTuple):
 
 
 def real(path: Path) -> Path:
-    """With links resolved. Unlike `Path.resolve`, it does not raise on a loop."""
+    """The path with links resolved. Unlike `Path.resolve`, it does not raise on a loop."""
     return Path(os.path.realpath(path))
 
 
@@ -44,7 +44,7 @@ def walk(
     depth: int = bounds.NESTING,
     on_empty: Callable[[str], object] = lambda _: None,
 ) -> Iterator[Found]:
-    """Regular files in name order, less caches and virtual environments.
+    """Regular files in name order, without caches and virtual environments.
 
     `skip` is asked about each file and folder, by relative and real path. A link that leaves `boundary` is listed
     and not followed, so that the caller can refuse it if it is wanted. `on_empty` is told of each empty folder.

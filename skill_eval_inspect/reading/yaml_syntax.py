@@ -1,4 +1,4 @@
-"""YAML without its surprises: `no`, `007`, `1:30` and dates stay text, and aliases cannot fill the memory."""
+"""Reads YAML so that `no`, `007`, `1:30` and dates stay text, and aliases cannot fill the memory."""
 
 import re
 from typing import TYPE_CHECKING, Any
@@ -47,7 +47,7 @@ def parse(text: str) -> Any:
 
 
 def _measure(text: str) -> None:
-    """Refuses from the event stream, because building the value is what would take the time or the stack."""
+    """Refuses YAML that is too large or too deep, from its events, before any value is built."""
     size = 0
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
@@ -97,7 +97,7 @@ def cut_by_comments(text: str) -> list[int]:
 
 
 def value_span(text: str, key: str) -> tuple[int, int] | None:
-    """Where the value of a top-level key is written, less the blank lines after it."""
+    """Where the value of a top-level key is written, without the blank lines after it."""
     node = yaml.compose(text, yaml.SafeLoader)
     for name, value in reversed(node.value if isinstance(node, yaml.MappingNode) else []):
         if name.value == key:

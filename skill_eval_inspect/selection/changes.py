@@ -55,7 +55,7 @@ def _cases(config: Config) -> Sequence[Case]:
 
 
 def _link_targets(paths: Sequence[Path], repository: Path, results: Sequence[Path]) -> set[Path]:
-    """Where the paths and all that is in them really lie, even if nothing is there any more."""
+    """The real paths of these files and folders and of all that is in them, even where a link is broken."""
     targets = set(map(real, paths))
 
     def note(relative: str, target: str) -> bool:

@@ -5,16 +5,17 @@ import posixpath
 import re
 import shlex
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from skill_eval_inspect.checks.assertions import Fixture
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading.documents import read_text
+from skill_eval_inspect.skill.plugin import Plugin
 from skill_eval_inspect.skill.skill import Skill, Subject
 from skill_eval_inspect.suite.cases import Suite
-from skill_eval_inspect.suite.staged import staged_files
+from skill_eval_inspect.suite.staged import plugin_files, staged_files
 
 _PIP = "python3 -m pip install"
 _NOT_THE_SKILLS_CODE = re.compile(r"(?:^|/)(?:assets|templates?|examples?|references?|samples?|tests?|fixtures|docs)/")
@@ -31,38 +32,54 @@ class Dependency(NamedTuple):
 
 
 def needed_setup(config: Config, subject: Subject, suite: Suite | None = None) -> tuple[str, ...]:
-    """The `skill_setup` that installs what the subject's skills and companions declare.
-
-    Empty if they declare nothing, or if the config settles the matter with a Dockerfile or a `skill_setup`, even `[]`.
-    """
+    """The `skill_setup` to write into a config, to install what the subject's own skills declare."""
     return setup_commands(unmet_dependencies(config, subject, suite), subject)
 
 
-def skill_setup_for(config: Config, skill: Skill, suite: Suite | None = None) -> tuple[str, ...]:
-    """The commands that a run builds into one skill's folder: the config's, or else those for what it declares."""
-    declared = (command for _, command in _unmet(config, skill, suite))
-    return config.sandbox.skill_setup or tuple(dict.fromkeys(declared))
-
-
 def unmet_dependencies(config: Config, subject: Subject, suite: Suite | None = None) -> list[Dependency]:
-    return [found for skill in (*subject.skills, *subject.companions) for found in _unmet(config, skill, suite)]
+    """What the subject's own skills declare, unless the config has a `skill_setup` or a Dockerfile."""
+    if config.sandbox.skill_setup or _installs_nothing(config):
+        return []
+    return [found for skill in subject.skills for found in _declared(staged_files(config, skill, suite), skill.body)]
 
 
 def setup_commands(dependencies: list[Dependency], subject: Subject) -> tuple[str, ...]:
-    if len(subject.skills) + len(subject.companions) == 1:
-        return tuple(dict.fromkeys(command for _, command in dependencies))
+    if len(subject.skills) == 1:
+        return _commands_of(dependencies)
     # Each command runs in every skill's folder, and only some of those have its file.
     return tuple(dict.fromkeys(f"[ ! -f {_path(file)} ] || {command}" for file, command in dependencies))
 
 
-def _unmet(config: Config, skill: Skill, suite: Suite | None) -> list[Dependency]:
-    if config.sandbox.dockerfile or "skill_setup" in config.sandbox.model_fields_set:
-        return []
-    files = (file for file in staged_files(config, skill, suite) if not _NOT_THE_SKILLS_CODE.search(file.to))
-    return [Dependency(file, command) for file in files for command in _commands(file, skill)]
+def skill_setup_for(config: Config, skill: Skill, suite: Suite | None = None) -> tuple[str, ...]:
+    """The commands that a run builds into one skill's folder: the config's, or else those for what it declares."""
+    return config.sandbox.skill_setup or declared_setup(config, skill, suite)
 
 
-def _commands(file: Fixture, skill: Skill) -> Iterator[str]:
+def declared_setup(config: Config, part: Skill | Plugin, suite: Suite | None = None) -> tuple[str, ...]:
+    """The commands that install what a skill or a whole plugin declares, when they are run in its folder."""
+    if _installs_nothing(config):
+        return ()
+    if isinstance(part, Skill):
+        return _commands_of(_declared(staged_files(config, part, suite), part.body))
+    return _commands_of(_declared(plugin_files(config, part, suite), "".join(map(read_text, part.skill_files))))
+
+
+def _installs_nothing(config: Config) -> bool:
+    """A Dockerfile, or `skill_setup = []`, says that the author sees to the packages."""
+    sandbox = config.sandbox
+    return bool(sandbox.dockerfile) or ("skill_setup" in sandbox.model_fields_set and not sandbox.skill_setup)
+
+
+def _declared(files: Sequence[Fixture], instructions: str) -> list[Dependency]:
+    code = (file for file in files if not _NOT_THE_SKILLS_CODE.search(file.to))
+    return [Dependency(file, command) for file in code for command in _commands(file, instructions)]
+
+
+def _commands_of(dependencies: list[Dependency]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(command for _, command in dependencies))
+
+
+def _commands(file: Fixture, instructions: str) -> Iterator[str]:
     folder, name = posixpath.split(file.to)
     if name == "package.json" and _table(_parsed(json, _text(file)), "dependencies"):
         install = "npm install --no-audit --no-fund"
@@ -77,7 +94,7 @@ def _commands(file: Fixture, skill: Skill) -> Iterator[str]:
     elif name.endswith(".py") and (block := _INLINE_METADATA.search(_text(file))):
         packages = _parsed(tomllib, re.sub(r"(?m)^# ?", "", block[1])).get("dependencies")
         yield from _pip_install(packages)
-        if packages and ("uv run" in skill.body or "uv run" in _text(file).partition("\n")[0]):
+        if packages and ("uv run" in instructions or "uv run" in _text(file).partition("\n")[0]):
             # uv keeps an environment of its own for each script, which it cannot make once the network is closed.
             yield f"{{ {_PIP} uv && uv sync --script {_path(file)}; }}"
 

@@ -36,12 +36,12 @@ _RESULT_MARKS = {
     ),
     r".+-workspace": ("iteration-*/*/eval_metadata.json", "iteration-*/benchmark.json"),
 }
-"""The name of a folder of results -> files that tell it from a namesake."""
+"""The name of a folder of results -> files that show it to be one, since other folders may have that name."""
 _RESULT_NAME = re.compile("|".join(f"({name})" for name in _RESULT_MARKS))
 
 
 def documents_in(folder: Path) -> dict[Path, Kind]:
-    """The JSON and YAML files directly in a folder. One that does not parse is known by its name, to be reported."""
+    """The kind of each JSON and YAML file in a folder. For one that does not parse, the file's name decides."""
     found: dict[Path, Kind] = {}
     for file in children(folder):
         if file.suffix.lower() not in SUFFIXES or not os.path.isfile(file):  # noqa: PTH113

@@ -1,4 +1,4 @@
-"""The way in: what the user wrote as frozen models, or an InputError with the place, the cause and the fix."""
+"""Loads a config, skill, suite or trigger queries. Bad input raises an InputError with the place and the fix."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ __all__ = ["load_config", "load_subject", "load_suite", "load_triggers", "skill_
 
 
 def load_subject(config: Config) -> Subject:
-    """The skill in the config's folder, or the skills of the plugin whose root it is; and their companions."""
+    """The skill or plugin in the config's folder, with its companions."""
     files = skill_files(config)
     skills = tuple(_read(file, config) for file in files)
     companions = tuple(_companion(folder, config) for folder in dict.fromkeys(config.companions))

@@ -1,7 +1,7 @@
 import pytest
 
-from skill_eval_inspect.suite.dependencies import needed_setup
-from skill_eval_inspect.suite.loading import load_subject
+from skill_eval_inspect.suite.dependencies import declared_setup, needed_setup
+from skill_eval_inspect.suite.loading import load_config, load_subject
 
 NODE = {"dependencies": {"ms": "^2"}}
 SCRIPT = "# /// script\n# dependencies = [\n#   'six>=1',\n#   '--index-url=x',\n# ]\n# ///\nimport six\n"
@@ -49,8 +49,13 @@ def test_nothing_is_installed_for_what_the_skill_does_not_run(author, files):
     assert setup(author.write(files)) == ()
 
 
-def test_with_several_skills_each_command_runs_only_where_its_file_is(author):
-    author.write(
-        {"skill-eval.toml": "companions = ['tags']", "../tags/SKILL.md": "T", "../tags/requirements.txt": "six"}
+def test_in_a_plugin_each_command_runs_only_where_its_file_is(author):
+    author.write({"../.claude-plugin/plugin.json": {"skills": "./"}, "../server/package.json": NODE})
+    author.write({"../tags/SKILL.md": "T", "../tags/requirements.txt": "six"})
+    config = load_config(author.repository)
+    subject = load_subject(config)
+    assert needed_setup(config, subject) == ("[ ! -f requirements.txt ] || python3 -m pip install -r requirements.txt",)
+    assert declared_setup(config, subject.plugin) == (
+        "(cd ./server && npm install --no-audit --no-fund)",
+        "python3 -m pip install -r tags/requirements.txt",
     )
-    assert setup(author) == ("[ ! -f requirements.txt ] || python3 -m pip install -r requirements.txt",)

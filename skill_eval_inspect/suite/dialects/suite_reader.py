@@ -25,7 +25,7 @@ from skill_eval_inspect.text.quoting import located, quoted
 
 
 def read_suite(config: Config, notes: Notes) -> Suite:
-    """Whatever can be read. A case with a fault is `blocked`; a fault of a whole file is left in `notes.refusals`."""
+    """Reads the suite. A case with a fault is `blocked`; a fault of a whole file is left in `notes.refusals`."""
     source = config.suite or config.folder / layout.EVALS
     drafts: list[Draft] = []
     stamps: dict[str, Any] = {}

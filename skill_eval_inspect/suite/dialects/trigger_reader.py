@@ -33,7 +33,7 @@ Entry = tuple[Node, bool | None]
 
 
 def read_triggers(config: Config, notes: Notes) -> Triggers:
-    """Whatever can be read. What cannot is left in `notes.refusals`."""
+    """The queries that can be read. Each fault is left in `notes.refusals`."""
     source = config.triggers or config.folder
     queries: list[Query] = []
     seen: dict[str, tuple[Node, Query]] = {}
@@ -130,7 +130,7 @@ def _own_names(config: Config) -> set[str]:
 
 
 def _words(node: Node, *keys: str) -> set[str]:
-    """The names or answers under the keys, less any plugin's prefix."""
+    """The names or answers under the keys, without any plugin's prefix."""
     items = Fields(node).items(*keys) if isinstance(node.value, dict) else []
     return {snake_case(item.prose().rpartition(":")[2]) for item in items}
 
@@ -140,7 +140,10 @@ def _without(node: Node, *keys: str) -> Node:
 
 
 def _answerable(entries: list[Entry], ours: set[str], notes: Notes) -> list[Entry]:
-    """The queries that have a right answer for this skill. A word is a skill's name only where ours is among them."""
+    """The queries that have a right answer for this skill.
+
+    Words under `skill` or `expected` are read as skills' names only if some query has our skill's name there.
+    """
     shared = any(ours & _words(node, "skill") for node, _ in entries)
     routed = any(ours & _words(node, *dialects.EXPECTED_SKILL) for node, _ in entries)
     kept: list[Entry] = []

@@ -73,7 +73,7 @@ def _commands(node: Node) -> list[str]:
         example = json.dumps([shorten(node.text(), 60)], ensure_ascii=False)
         raise node.error(
             f"is one text, which could be a command or a description. If it is a command, write it as a list: "
-            f'{example}. If not, write the commands that make that scene, or rename the key to "notes".'
+            f'{example}. If not, write the commands that bring it about, or rename the key to "notes".'
         )
     for step in node.items():
         if isinstance(step.value, dict | list):
