@@ -25,19 +25,20 @@ class _CaseWords(NamedTuple):
 
 class Backups:
     def __init__(self, cases: Iterable[Case]) -> None:
-        self._by_rare_word: dict[bytes, list[_CaseWords]] = {}
+        self._by_longest_words: dict[frozenset[bytes], list[_CaseWords]] = {}
         for case in cases:
             if case.assertions and (prompt := _words(case.prompt)).strip():
                 texts = [[getattr(assertion, key, None) for key in _CHECKED_TEXTS] for assertion in case.assertions]
                 words = [[_words(text) for text in each if isinstance(text, str)] for each in texts]
-                rare = max(re.findall("[A-Za-z]+", _unescaped(case.prompt)), key=len, default="")
-                self._by_rare_word.setdefault(rare.encode(), []).append(_CaseWords(prompt, words))
+                longest = sorted(re.findall(b"[A-Za-z]+", prompt.encode()), key=len)[-3:]
+                self._by_longest_words.setdefault(frozenset(longest), []).append(_CaseWords(prompt, words))
 
     def holds_answers(self, path: str) -> bool:
         """Whether a file has a case's prompt together with at least half of that case's assertions."""
-        content = _text_content(path) if self._by_rare_word else b""
-        # Most files are ruled out by one word of each prompt, without being decoded.
-        suspects = [case for word, cases in self._by_rare_word.items() if word in content for case in cases]
+        content = _text_content(path) if self._by_longest_words else b""
+        # Most files are ruled out by a few words of each prompt, without being decoded.
+        groups = (cases for words, cases in self._by_longest_words.items() if all(word in content for word in words))
+        suspects = [case for cases in groups for case in cases]
         if not content or not suspects:
             return False
         text = _words(content.decode(errors="replace"))

@@ -176,7 +176,9 @@ def _suite_files(suite: Suite, written_for: Path, folder: Path, skills: Sequence
     """
     files = {path for case in suite.cases for path in case.held_back}
     home = real(suite.source if suite.source.is_dir() else suite.source.parent)
-    if home.is_relative_to(written_for) and home != written_for and f"{home.name}/" not in _SKILL_FOLDERS:
+    top = home.relative_to(written_for).parts[:1] if home.is_relative_to(written_for) else ()
+    # All of evals/ is left out anyway, and the skill's usual folders are its own.
+    if top and f"{top[0]}/" not in (f"{layout.EVALS}/", *_SKILL_FOLDERS):
         files |= {file.source for case in suite.cases for file in case.fixtures if is_within(str(file.source), home)}
     moved = {folder / path.relative_to(written_for) if is_within(str(path), written_for) else path for path in files}
     return {path for path in moved if not any(_is_named_by(skill, path) for skill in skills)}
