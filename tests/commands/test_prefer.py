@@ -37,7 +37,7 @@ def test_it_finds_what_the_assertions_miss_and_leaves_out_excluded_cases(cli, mo
     result = cli("validate", skill, "--prefer", "--json").json
     assert (tally(result), result["preference"]["p_value"], result["lift"]["mean"]) == ([6, 0, 0, 0], 0.03125, 0)
     assert len(model.asked("chooser")) == 12
-    assert sum(used["calls"] for used in result["spent"].values()) == model.calls
+    assert sum(used["calls"] for used in result["spent"].values()) == model.calls + len(model.trials)
     assert "the grader prefers the results with the skill" in cli("report", skill).out
 
 
