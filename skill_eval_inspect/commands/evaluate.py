@@ -11,6 +11,7 @@ from skill_eval_inspect.engine.jobs import Batch, Job, RunResult
 from skill_eval_inspect.errors import InputError, PrerequisiteError
 from skill_eval_inspect.grading.rubric import Rubric
 from skill_eval_inspect.lint import problems_of
+from skill_eval_inspect.log import log, logging_to
 from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.prices import Prices
 from skill_eval_inspect.models.providers import check_access, choose_models
@@ -181,6 +182,8 @@ def _missing_runs(plan: Plan, iteration: Iteration, options: EvalOptions, cost: 
 
 def _publish(iteration: Iteration, workspace: ResultsFolder, stopped: str | None) -> Benchmark:
     """Among several iterations, one may have finished before the command was stopped. It is then complete."""
+    with logging_to(iteration.folder, skill=iteration.manifest().metadata.skill_name):
+        log.info("runs ended", stopped=stopped)
     if stopped and _lacks_work(*iteration.read()):
         iteration.write_manifest(iteration.manifest().model_copy(update={"stopped": stopped}))
     return publish(iteration, workspace)

@@ -131,8 +131,6 @@ class Manifest(Frozen):
     recorded: Recorded | None = None
     stopped: str | None = None
     """Why the iteration ended early."""
-    foreign: bool = False
-    """Another tool wrote the runs."""
 
     def with_metadata(self, **changes: object) -> "Manifest":
         return self.model_copy(update={"metadata": self.metadata.model_copy(update=changes)})
