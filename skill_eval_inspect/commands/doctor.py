@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from skill_eval_inspect.agents.clis import image_with
+from skill_eval_inspect.agents.install import image_with
 from skill_eval_inspect.config.options import Options
 from skill_eval_inspect.config.settings import Models, Sandbox
 from skill_eval_inspect.errors import SkillEvalError

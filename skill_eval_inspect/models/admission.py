@@ -121,11 +121,14 @@ class Admission:
                 break
 
     def _stop_if_hopeless(self, group: _Group) -> None:
-        """Stops the command if the group could not finish even at the lowest cost seen so far."""
+        """Stops the command if the group could not finish even at the lowest cost seen so far.
+
+        Its last call may pass the cap, so the money left need not cover that one.
+        """
         left, cap = self._ledger.left, self._ledger.cap
         if left <= 0:
             self._stop.set(f"The budget of ${cap:g} is spent.")
-        elif left < min(self._ratios, default=0) * group.expected * group.unfinished:
+        elif left + self._ledger.dearest_call <= min(self._ratios, default=0) * group.expected * group.unfinished:
             self._stop.set(f"The budget of ${cap:g} is nearly spent: the ${left:.2g} left would not finish more runs.")
 
     def _may_go_on(self, own: _Group) -> bool:

@@ -4,10 +4,7 @@ import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-import anyio
-
 from skill_eval_inspect.errors import StoppedError
-from skill_eval_inspect.models.stop import Stop
 from skill_eval_inspect.models.waiting import Waiters
 
 
@@ -18,12 +15,8 @@ class Ledger:
         self.cap = cap
         self.spent = 0.0
         self._reserved: list[float] = []
-        self._dearest_call = 0.0
+        self.dearest_call = 0.0
         self._waiters = Waiters()
-        self.signal = Stop()
-        self.expected_per_run = 0.0
-        self._runs = 0
-        self._run_costs: list[float] = []
 
     @property
     def left(self) -> float:
@@ -47,36 +40,9 @@ class Ledger:
 
     def charge(self, dollars: float) -> None:
         self.spent += dollars
-        self._dearest_call = max(self._dearest_call, dollars)
+        self.dearest_call = max(self.dearest_call, dollars)
 
     @property
     def _held(self) -> float:
         # A provider can bill for tokens that the request does not show, so past bills count too.
-        return sum(max(most, self._dearest_call) for most in self._reserved)
-
-    @property
-    def stopped(self) -> str | None:
-        return self.signal.reason
-
-    def stop(self, reason: str) -> None:
-        self.signal.set(reason)
-
-    def check(self) -> None:
-        if self.left <= 0:
-            self.stop(f"The budget of ${self.cap:g} is spent.")
-        self.signal.check()
-
-    async def admit_run(self) -> None:
-        self.check()
-        while self._runs and (self._runs + 1) * self._cost_of_a_run > self.left:
-            await anyio.sleep(0.05)
-            self.check()
-        self._runs += 1
-
-    def release_run(self, dollars: float) -> None:
-        self._runs -= 1
-        self._run_costs += [dollars] * (dollars > 0)
-
-    @property
-    def _cost_of_a_run(self) -> float:
-        return sum(self._run_costs) / len(self._run_costs) if self._run_costs else self.expected_per_run
+        return sum(max(most, self.dearest_call) for most in self._reserved)

@@ -15,7 +15,6 @@ from skill_eval_inspect.models.attempt import Attempt
 from skill_eval_inspect.models.calls import Role, Send
 from skill_eval_inspect.models.failures import classify
 from skill_eval_inspect.models.gateway import Gateway
-from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.prices import Prices, Tokens
 from skill_eval_inspect.models.requests import Request
 from skill_eval_inspect.models.retries import Retries
@@ -36,17 +35,16 @@ class Meter:
 
     def __init__(
         self,
-        gateway: Gateway | Ledger,
+        gateway: Gateway,
         prices: Prices,
         *,
         place: Place | None = None,
         on_call: Callable[[Role, Usage], None] = lambda role, usage: None,
         models: Mapping[Role, Model] | None = None,
     ) -> None:
-        self.gateway = gateway if isinstance(gateway, Gateway) else Gateway(gateway, gateway.signal)
+        self.gateway = gateway
         self.usage: dict[str, Usage] = {}
         """By role. Replies that were cut off, and paid for, are under "retried"."""
-        self.charged = 0.0
         self.refused = False
         """Whether the agent's model refused a request."""
         self._prices = prices
@@ -147,7 +145,6 @@ class Meter:
             charge = self._prices.charge(name, Tokens(request.text_bytes // 3, _GUESSED_OUTPUT_TOKENS))
         account = role if attempt.complete else "retried"
         self.usage[account] = self.usage.get(account, Usage()) + used
-        self.charged += charge or 0
         self.gateway.ledger.charge(charge or 0)
         if self._place:
             self._place.spent += charge or 0

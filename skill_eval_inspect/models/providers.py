@@ -44,6 +44,8 @@ PROVIDERS = {
     ),
     "local": Provider("hf", _LOCAL_MODEL, _LOCAL_MODEL),
 }
+_GOOGLE = Provider("google", "", "", "GOOGLE_API_KEY", "gemini-")
+"""Reached through Inspect alone, so it has no default models and is no choice for --provider."""
 _CHOICES = """Choose one:
   set ANTHROPIC_API_KEY or OPENAI_API_KEY, in the environment or in ./.env
   --provider bedrock               with your AWS credentials
@@ -83,7 +85,8 @@ def _suited(name: str | None, asked: Provider | None) -> str | None:
 
 def _owner(model: str) -> Provider | None:
     """The provider that uses ids like this bare one."""
-    return next((provider for provider in PROVIDERS.values() if provider.ids and re.match(provider.ids, model)), None)
+    known = (*PROVIDERS.values(), _GOOGLE)
+    return next((provider for provider in known if provider.ids and re.match(provider.ids, model)), None)
 
 
 def check_access(model: str) -> None:

@@ -9,8 +9,8 @@ from inspect_ai.log import read_eval_log
 
 from skill_eval_inspect.models.retries import RETRIES
 from skill_eval_inspect.results import iteration
-from tests.support.scripted import bash, say, steps
-from tests.support.skills import NO_TOOLS, benchmark, case, containers_of, contains, skill_text, spawn, write
+from tests.support.scripted import bash, call, say, steps
+from tests.support.skills import NO_TOOLS, benchmark, case, containers_of, contains, has_skill, skill_text, spawn, write
 from tests.support.wire import Reply
 
 pytestmark = pytest.mark.docker
@@ -57,10 +57,50 @@ def test_concurrency_shrinks_on_a_rate_limit(cli, model, make_skill):
 def test_a_provider_that_stays_down_gives_an_error_and_never_a_zero(cli, model, make_skill, monkeypatch):
     monkeypatch.setitem(RETRIES, "outage", 0)
     model.agent = lambda request: Reply(status=503) if "Doomed" in request.text else WORK(request)
-    ran = cli("iterate", make_skill(case(KEPT), case(KEPT, prompt="Doomed.")), code=3)
-    assert "100% ± 0" in ran.out
-    assert "1 of 2 graded, 1 errored" in ran.out
-    assert "503 scripted failure" in ran.out
+    skill = make_skill(case(KEPT), case(KEPT, prompt="Doomed."))
+    assert "503 scripted failure" in " ".join(cli("iterate", skill, code=3).out.split())
+    assert [(run["status"], run["result"]["pass_rate"]) for run in benchmark(skill)["runs"]] == [
+        ("graded", 1),
+        ("error", None),
+    ]
+
+
+def test_a_call_that_hangs_is_retried_and_neither_it_nor_a_cut_stream_counts(cli, model, make_skill, monkeypatch):
+    monkeypatch.setattr("skill_eval_inspect.models.attempt.SHORTEST_SILENCE", 0)
+    over = threading.Event()
+    faults = iter([lambda: over.wait(60) and say("late"), lambda: Reply("I will now", events=3)])
+    model.agent = lambda _: next(faults, lambda: say("done"))()
+    skill = make_skill(case(limits={"seconds": 3, "turns": 1}), config=NO_TOOLS)
+    ran = cli("iterate", skill, "--json")
+    over.set()
+    (run,) = ran.json["runs"]
+    assert (run["result"]["pass_rate"], run["limit"], run["result"]["tokens"]) == (1, None, 110)
+    assert "sent nothing for 3 s" in " ".join(ran.err.split())
+
+
+def test_a_slow_reply_is_the_agents_time(cli, model, make_skill):
+    model.latency = 1.2
+    (run,) = cli("iterate", make_skill(case(limits={"seconds": 1}), config=NO_TOOLS), "--json").json["runs"]
+    assert (run["limit"], run["result"]["tokens"]) == ("seconds", 110)
+    assert run["result"]["time_seconds"] >= model.latency
+
+
+def test_a_grader_that_is_rejected_stops_the_command_before_the_runs_are_paid_for(cli, model, make_skill):
+    model.trial, model.latency = lambda _: Reply(status=400), 0.3
+    model.agent = lambda _: call("list_files")
+    ran = cli("validate", make_skill(case("It is right")), "--sandbox", "folder", "-j", "2", "--json", code=3)
+    assert "rejected a trial call" in ran.json["stopped"]
+    assert len(model.requests) < 10
+
+
+def test_a_refused_run_and_a_refused_grading_say_so(cli, model, make_skill):
+    model.agent = lambda request: Reply(refused=True) if has_skill(request) else say("done")
+    model.grader = lambda _: Reply(refused=True)
+    runs = cli("run", make_skill(case("It is right"), config=NO_TOOLS), "--json", code=3).json["runs"]
+    assert [run["refused"] for run in runs] == [True, False]
+    (verdict,) = runs[1]["expectations"]
+    assert verdict["passed"] is None
+    assert "refused" in verdict["evidence"]
 
 
 def test_a_rejected_key_stops_the_iteration_at_once(cli, model, make_skill):

@@ -6,6 +6,7 @@ from tests.support.scripted import call, steps
 from tests.support.skills import NO_TOOLS, case, command, contains, latest, skill_text, write, write_skill
 
 CASES = [case("It says `done`", contains("done"), prompt=f"Job {n}.") for n in range(2)]
+TRIAL = 1
 A_DOLLAR_A_CALL = '[skill_eval.pricing]\n"claude-sonnet-5-6" = { input = 10000, output = 0 }\n'
 
 
@@ -26,7 +27,7 @@ def test_a_second_validate_after_editing_the_skill_makes_half_the_calls(cli, mod
         ("without_skill", True),
     }
     assert all((latest(validated) / "logs" / run["log"]).is_file() for run in result["runs"])
-    assert (result["spent"]["agent"]["calls"], result["spent"]["grader"]["calls"]) == (6, 6)
+    assert (result["spent"]["agent"]["calls"], result["spent"]["grader"]["calls"]) == (6, 6 + TRIAL)
 
 
 @pytest.mark.parametrize(
@@ -83,13 +84,14 @@ def test_a_dry_run_learns_from_the_last_iteration(cli, validated):
     assert (plan["agent_calls"], plan["basis"]) == (12, "from iteration 1")
 
 
-def test_the_budget_covers_agent_and_grader_and_what_it_stops_is_never_graded(cli, model, make_skill):
+def test_a_budget_buys_whole_pairs_for_agent_and_grader_and_resume_makes_the_rest(cli, model, make_skill):
     model.agent = steps(call("list_files"), call("list_files"))
     skill = make_skill(*CASES, config=A_DOLLAR_A_CALL)
     result = cli("validate", skill, "--max-cost", "10", "--sandbox", "folder", "--json", code=3).json
-    assert len(model.requests) == 10
-    assert sum(used["cost_usd"] for used in result["spent"].values()) == pytest.approx(10)
-    assert sorted(run["result"]["pass_rate"] for run in result["runs"] if run["status"] == "graded") == [1, 1]
+    assert len(model.requests) == 8
+    assert sum(used["cost_usd"] for used in result["spent"].values()) == pytest.approx(8 + TRIAL)
+    graded = [(run["configuration"], run["result"]["pass_rate"]) for run in result["runs"] if run["status"] == "graded"]
+    assert graded == [("with_skill", 1), ("without_skill", 1)]
     assert "budget of $10" in result["stopped"]
     assert cli("validate", skill, "--resume", "--sandbox", "folder", "--json").json["complete"]
 

@@ -112,6 +112,7 @@ def test_a_command_leaves_no_connection_open(cli, model, make_skill):
     ("options", "chosen"),
     [
         ({"model": "gpt-4.1"}, ("openai/gpt-4.1",) * 2),
+        ({"model": "gemini-3-pro"}, ("google/gemini-3-pro",) * 2),
         ({"model": "o3", "grader_model": "claude-x"}, ("openai/o3", "anthropic/claude-x")),
         ({"model": "us.amazon.nova-2", "grader_model": "other"}, ("bedrock/us.amazon.nova-2", "bedrock/other")),
         ({"provider": "bedrock", "model": "a", "grader_model": "gpt-4.1"}, ("bedrock/a", "openai/gpt-4.1")),
