@@ -7,6 +7,7 @@ from pydantic import computed_field
 
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.records.ids import CaseId
+from skill_eval_inspect.reports.wording import dollars
 from skill_eval_inspect.suite.cases import Case
 from skill_eval_inspect.text.counting import counted
 
@@ -37,6 +38,12 @@ class AuditFinding(Frozen):
     has_edit: bool = False
     """Whether `--apply` fixes it."""
 
+    @property
+    def line(self) -> str:
+        # Why a case cannot be read already starts with its place.
+        has_place = self.message.startswith(self.place.partition(":")[0])
+        return f"{self.level}: {self.message}" if has_place else f"{self.level}: {self.place}: {self.message}"
+
     @classmethod
     def about(cls, case: Case, kind: FaultKind, message: str) -> Self:
         level: Literal["error", "warning"] = "warning" if kind in _OPINIONS else "error"
@@ -64,6 +71,7 @@ class AuditReport(Frozen):
     """How many of the cases have a solution."""
     model: str | None = None
     """The model that reviewed the cases, if one did."""
+    cost_usd: float | None = None
     findings: tuple[AuditFinding, ...] = ()
     skipped: tuple[str, ...] = ()
     """What was not examined, and why."""
@@ -91,12 +99,13 @@ class AuditReport(Frozen):
     def headline(self) -> str:
         errors = sum(finding.level == "error" for finding in self.remaining)
         found = f"{counted(errors, 'error')}, {counted(len(self.remaining) - errors, 'warning')}"
-        return f"{counted(self.cases, 'case')}, {self.solutions} with a solution; {found}"
+        cost = f"; spent {dollars(self.cost_usd)}" if self.cost_usd else ""
+        return f"{counted(self.cases, 'case')}, {self.solutions} with a solution; {found}{cost}"
 
     @property
     def text(self) -> str:
         """What the command prints."""
-        lines = [f"{finding.level}: {finding.place}: {finding.message}" for finding in self.remaining]
+        lines = [finding.line for finding in self.remaining]
         lines += [f"skipped: {reason}" for reason in self.skipped]
         if self.diff:
             lines += ["", self.diff, ""]

@@ -1,6 +1,7 @@
 """What `init` wrote."""
 
 from skill_eval_inspect.frozen import Frozen
+from skill_eval_inspect.reports.wording import dollars
 from skill_eval_inspect.text.counting import counted
 
 
@@ -11,6 +12,7 @@ class InitReport(Frozen):
     """Files that were there already, and are as they were."""
     model: str | None = None
     """The model that drafted the cases and queries, if one did."""
+    cost_usd: float | None = None
     cases: int = 0
     queries: int = 0
     notes: tuple[str, ...] = ()
@@ -21,7 +23,8 @@ class InitReport(Frozen):
     def headline(self) -> str:
         if not self.model:
             return f"wrote {counted(len(self.written), 'file')}"
-        return f"{self.model} drafted {counted(self.cases, 'case')} and {self.queries} trigger queries"
+        cost = f", for {dollars(self.cost_usd)}" if self.cost_usd else ""
+        return f"{self.model} drafted {counted(self.cases, 'case')} and {self.queries} trigger queries{cost}"
 
     @property
     def text(self) -> str:

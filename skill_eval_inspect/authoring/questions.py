@@ -1,4 +1,4 @@
-"""Puts several questions to a model at once, through the runner, so that they are logged and kept within the budget."""
+"""Puts questions to a model through the runner, so that they are logged and kept within the budget."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ from skill_eval_inspect.models.providers import check_access, choose_models
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.specs import RunSpec, question_spec
 from skill_eval_inspect.records.store import Store
+from skill_eval_inspect.records.usage import Usage
 
 
 @dataclass
@@ -23,29 +24,38 @@ class Answers:
     """Why some questions have no answer."""
 
 
-def ask_together(
-    questions: Mapping[str, Callable[[Generate], Awaitable[object]]], model: str, config: Config, folder: Path
-) -> Job[Answers]:
-    answers = Answers()
+class Asker:
+    """Asks the large model, and adds up what that costs. Raises PrerequisiteError if there is no key for it."""
 
-    def finished(spec: RunSpec, result: RunResult) -> str:
-        if result.record.error:
-            answers.failure = result.record.error
-            return "no answer"
-        answers.by_name[spec.sample] = result.answer
-        return "answered"
+    def __init__(self, config: Config, options: ModelOptions, observer: Observer, ledger: Ledger) -> None:
+        self.model, _ = choose_models(options, config.models)
+        check_access(self.model)
+        Prices(config.pricing).check([self.model], ledger.cap, observer.warn)
+        self.usage = Usage()
+        self._config = config
 
-    specs = [question_spec("ask", model, config.pricing, ask, name) for name, ask in questions.items()]
-    store = Store(folder / "files")
-    stopped = yield Batch(skill=config.folder.name, folder=folder, store=store, specs=specs, finished=finished)
-    if len(answers.by_name) < len(questions):
-        answers.failure = stopped or answers.failure
-    return answers
+    def ask(self, questions: Mapping[str, Callable[[Generate], Awaitable[object]]], folder: Path) -> Job[Answers]:
+        """Asks them all at once. The logs go under `folder`."""
+        answers = Answers()
 
+        def finished(spec: RunSpec, result: RunResult) -> str:
+            if result.record.error:
+                answers.failure = result.record.error
+                return "no answer"
+            answers.by_name[spec.sample] = result.answer
+            return "answered"
 
-def usable_model(config: Config, options: ModelOptions, observer: Observer, ledger: Ledger) -> str:
-    """The large model. Raises PrerequisiteError if there is no key for it."""
-    model, _ = choose_models(options, config.models)
-    check_access(model)
-    Prices(config.pricing).check([model], ledger.cap, observer.warn)
-    return model
+        stopped = yield Batch(
+            skill=self._config.folder.name,
+            folder=folder,
+            store=Store(folder / "files"),
+            specs=[question_spec("ask", self.model, self._config.pricing, q, name) for name, q in questions.items()],
+            finished=finished,
+            charged=self._add,
+        )
+        if len(answers.by_name) < len(questions):
+            answers.failure = stopped or answers.failure
+        return answers
+
+    def _add(self, role: str, usage: Usage) -> None:
+        self.usage += usage

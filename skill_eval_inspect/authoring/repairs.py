@@ -48,6 +48,11 @@ class Repairer:
         case, baseline_prompt = reviewed.case, review.baseline_prompt.strip()
         if reviewed.needs_baseline_prompt or (baseline_prompt and not case.baseline_prompt):
             yield self._baseline_prompt(reviewed, baseline_prompt)
+        reworded = {one.turn: one.text.strip() for one in review.reworded_turns}
+        for number in reviewed.turns_to_reword:
+            yield self._turn(case, case.turns[number - 1], reworded.get(number))
+        if reviewed.excluded_otherwise:
+            yield self._repair(case, "names_skill", reviewed.excluded_otherwise)
         if reviewed.own_files:
             yield self._own_files(reviewed, review.skill_only_files)
         skill_only = [a for n, a in enumerate(case.assertions, 1) if n in review.skill_only_assertions and a.counted]
@@ -72,6 +77,17 @@ class Repairer:
         written = Fields(node).first(*names.USER_MESSAGE)
         edit = SetKey(node.path, "baseline_prompt", prompt, after=str(written.path[-1]) if written else None)
         return self._repair(case, "names_skill", message, edit)
+
+    def _turn(self, case: Case, turn: str, reworded: str | None) -> Repair:
+        message = f"The turn {quoted(turn)} names the skill, so the case is left out of the lift. Reword it."
+        node = self._node_of(case)
+        edits: list[Edit] = []
+        for item in Fields(node).items("turns") if node and reworded else ():
+            if item.value == turn:
+                edits.append(ReplaceItem(item.path, [reworded]))
+            elif isinstance(item.value, dict):
+                edits += [SetKey(item.path, key, reworded) for key, value in item.value.items() if value == turn]
+        return self._repair(case, "names_skill", message, *edits)
 
     def _own_files(self, reviewed: CaseUnderReview, skill_only: list[str]) -> Repair:
         """The task's input is copied, so that both arms get it. The skill's instructions and tools are unlisted."""

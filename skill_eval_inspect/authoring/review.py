@@ -1,18 +1,24 @@
 """Asks a model what makes each case unfair or hard to grade, and which parts of the skill no case exercises."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import cast
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser
 from pydantic import BaseModel
 
 from skill_eval_inspect.authoring.describing import PROMPTS
+from skill_eval_inspect.authoring.questions import Asker
 from skill_eval_inspect.config.options import EvalOptions
 from skill_eval_inspect.config.settings import Config
+from skill_eval_inspect.engine.jobs import Job
 from skill_eval_inspect.models.calls import Generate, ask_for
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.plan.fairness import workspaces
+from skill_eval_inspect.plan.fairness import exclusion, workspaces
 from skill_eval_inspect.plan.plan import planned
+from skill_eval_inspect.records.ids import CaseId
 from skill_eval_inspect.skill.skill import Subject
 from skill_eval_inspect.suite.cases import Case, Suite
 from skill_eval_inspect.suite.staged import skill_paths
@@ -28,11 +34,17 @@ class CompoundAssertion(BaseModel):
     parts: list[str]
 
 
+class RewordedTurn(BaseModel):
+    turn: int
+    text: str
+
+
 class CaseReview(BaseModel):
-    """Cases and assertions are numbered from 1, as the model was shown them."""
+    """Cases, turns and assertions are numbered from 1, as the model was shown them."""
 
     case: int
     baseline_prompt: str = ""
+    reworded_turns: list[RewordedTurn] = []
     skill_only_assertions: list[int] = []
     skill_only_files: list[str] = []
     missing_inputs: list[str] = []
@@ -51,8 +63,24 @@ class _Coverage(BaseModel):
 class CaseUnderReview:
     case: Case
     needs_baseline_prompt: bool
+    turns_to_reword: Sequence[int]
+    """The numbers of the later messages that name the skill."""
     own_files: Sequence[str]
     """The fixtures that are the skill's own files."""
+    excluded_otherwise: str | None
+    """Any other reason why the case is not in the lift."""
+
+
+@dataclass(frozen=True)
+class SuiteReview:
+    by_case: dict[CaseId, CaseReview] = field(default_factory=dict)
+    not_exercised: Sequence[str] = ()
+    failure: str | None = None
+    """Why a part of the review is missing."""
+
+    def of(self, reviewed: CaseUnderReview) -> CaseReview:
+        """An empty review where the model gave none."""
+        return self.by_case.get(reviewed.case.id, CaseReview(case=0))
 
 
 def cases_to_review(cases: Sequence[Case], config: Config, subject: Subject, suite: Suite) -> list[CaseUnderReview]:
@@ -65,17 +93,34 @@ def cases_to_review(cases: Sequence[Case], config: Config, subject: Subject, sui
             CaseUnderReview(
                 case,
                 needs_baseline_prompt=subject.is_named_in(case.prompt) and not case.baseline_prompt,
+                turns_to_reword=[n for n, turn in enumerate(case.turns, 1) if subject.is_named_in(turn)],
                 own_files=workspaces(case, plan.arms, is_skill_file, plan.inputs).withheld,
+                excluded_otherwise=exclusion(case.model_copy(update={"prompt": "", "turns": ()}), plan.arms, ()),
             )
             for case in cases
         ]
 
 
-async def review_cases(
-    generate: Generate, subject: Subject, skill_text: str, cases: Sequence[CaseUnderReview]
-) -> list[CaseReview]:
-    """One review for each case, in their order."""
+def review_suite(
+    asker: Asker, subject: Subject, skill_text: str, suite: Suite, cases: Sequence[CaseUnderReview], folder: Path
+) -> Job[SuiteReview]:
+    starts = range(0, len(cases), CASES_PER_QUESTION)
+    groups = {f"review-{number}": cases[at : at + CASES_PER_QUESTION] for number, at in enumerate(starts, 1)}
+    questions = {
+        name: partial(_review_cases, subject=subject, skill_text=skill_text, cases=group)
+        for name, group in groups.items()
+    }
+    coverage = partial(_find_unexercised, skill_text=skill_text, cases=suite.cases)
+    answers = yield from asker.ask({**questions, "coverage": coverage}, folder)
+    by_case: dict[CaseId, CaseReview] = {}
+    for name in groups:
+        by_case |= cast(dict[CaseId, CaseReview], answers.by_name.get(name, {}))
+    return SuiteReview(by_case, cast(list[str], answers.by_name.get("coverage", [])), answers.failure)
 
+
+async def _review_cases(
+    generate: Generate, subject: Subject, skill_text: str, cases: Sequence[CaseUnderReview]
+) -> dict[CaseId, CaseReview]:
     def in_order(reply: _CaseReviews) -> list[CaseReview]:
         by_number = {review.case: review for review in reply.cases}
         return [by_number.get(number, CaseReview(case=number)) for number in range(1, len(cases) + 1)]
@@ -87,10 +132,11 @@ async def review_cases(
         return " ".join(filter(None, faults)) or None
 
     messages = _messages("review.md", skill_text, PROMPTS.render("review_cases.md", cases=cases))
-    return in_order(await ask_for(_CaseReviews, generate, "proposer", messages, objection))
+    reviews = in_order(await ask_for(_CaseReviews, generate, "proposer", messages, objection))
+    return {one.case.id: review for one, review in zip(cases, reviews, strict=True)}
 
 
-async def find_unexercised(generate: Generate, skill_text: str, cases: Sequence[Case]) -> list[str]:
+async def _find_unexercised(generate: Generate, skill_text: str, cases: Sequence[Case]) -> list[str]:
     share = _SUITE_CHARACTERS // len(cases)
     summaries = ("\n".join([case.prompt, *(f"- {a.label}" for a in case.assertions)]) for case in cases)
     given = "\n".join(f"<case>\n{clip(summary, share)}\n</case>" for summary in summaries)
@@ -110,6 +156,9 @@ def _fault(review: CaseReview, reviewed: CaseUnderReview, subject: Subject) -> s
         return f"Case {review.case} needs a baseline_prompt."
     if subject.is_named_in(prompt):
         return f"The baseline_prompt of case {review.case} still names the skill."
+    reworded = {one.turn for one in review.reworded_turns if one.text.strip() and not subject.is_named_in(one.text)}
+    if lacking := [number for number in reviewed.turns_to_reword if number not in reworded]:
+        return f"Reword turn {lacking[0]} of case {review.case} so that it does not name the skill."
     return None
 
 

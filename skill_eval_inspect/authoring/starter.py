@@ -65,13 +65,15 @@ def write_draft(config: Config, name: str, document: object) -> DraftFile:
 
 
 def has_own_config(config: Config) -> bool:
+    """False if there is no config, or only an untouched starter in the skill's folder."""
+    path = config.folder / CONFIG_FILE
     starters = {_starter_text(CONFIG_FILE, config), _config_text(config, Packages())}
-    return config.source is not None and not _is_starter(config.source, starters)
+    return config.source not in (None, path) or (os.path.lexists(path) and not _is_starter(path, starters))
 
 
 def write_config(config: Config, packages: Packages) -> Path:
     """Writes a config that installs these packages, for a skill that has no config of its own."""
-    path = config.source or config.folder / CONFIG_FILE
+    path = config.folder / CONFIG_FILE
     write_atomically(path, _config_text(config, packages))
     return path
 

@@ -58,7 +58,7 @@ def run_trials(
 
     def finished(spec: RunSpec, result: RunResult) -> str:
         (trials.solved if spec.id.arm == WITH_SKILL else trials.idle)[spec.case_id] = result
-        return "error" if result.record.error else "tried"
+        return "error" if result.record.error else "tried with no model"
 
     trials.stopped = yield Batch(skill=subject.name, folder=folder, store=store, specs=specs, finished=finished)
     return trials

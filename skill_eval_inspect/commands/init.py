@@ -13,7 +13,7 @@ from skill_eval_inspect.authoring.draft_trials import DraftSandbox, TriedCase
 from skill_eval_inspect.authoring.drafting import DraftedSuite, Drafter
 from skill_eval_inspect.authoring.init_report import InitReport
 from skill_eval_inspect.authoring.queries import QUERIES_OF_EACH_KIND, DraftedQueries, draft_queries, write_queries
-from skill_eval_inspect.authoring.questions import ask_together, usable_model
+from skill_eval_inspect.authoring.questions import Asker
 from skill_eval_inspect.config.options import Options
 from skill_eval_inspect.config.settings import Config, Packages
 from skill_eval_inspect.engine.jobs import Job
@@ -33,21 +33,22 @@ def generate_suite(config: Config, options: Options, observer: Observer, ledger:
     if not subject.skills:
         raise InputError(f"{located(config.folder)}: the plugin has no skill to draft cases from. Drop --generate.")
     skill_text = describe_skills(config, subject, None)
-    model = usable_model(config, options, observer, ledger)
+    asker = Asker(config, options, observer, ledger)
     folder = claim_folder(config.workspace, "draft")
     sandbox = DraftSandbox(config, subject, options, observer, folder)
     drafter = Drafter(config, subject, skill_text, (yield from sandbox.programs()))
 
-    observer.say(f"{subject.name}: {model} is drafting the cases and trigger queries.")
+    observer.say(f"{subject.name}: {asker.model} is drafting the cases and trigger queries.")
     invocable = [skill for skill in subject.skills if skill.model_invocable]
     wanted = {"queries": partial(draft_queries, skills=invocable)} if invocable else {}
-    answers = yield from ask_together({"cases": drafter.draft, **wanted}, model, config, folder)
+    answers = yield from asker.ask({"cases": drafter.draft, **wanted}, folder)
     if not (draft := cast(DraftedSuite | None, answers.by_name.get("cases"))):
         raise UnusableReplyError(f"No suite was drafted, so nothing was written. {answers.failure}")
     packages = draft.packages if drafter.programs else Packages()
     if packages != Packages() and not starter.has_own_config(config) and not (yield from sandbox.install(packages)):
         packages = Packages()
-    tried = yield from _corrected(draft, drafter, sandbox, model, folder)
+    observer.say(f"{subject.name}: making the fixtures, and trying the checks on an agent that does nothing.")
+    tried = yield from _corrected(draft, drafter, sandbox, asker, folder)
 
     notes = [f"The case {quoted(one.drafted.name)} was left out. {one.faults[0]}" for one in tried if one.faults]
     if not (sound := [one for one in tried if not one.faults]):
@@ -55,12 +56,13 @@ def generate_suite(config: Config, options: Options, observer: Observer, ledger:
     if answers.failure:
         notes.append(f"No trigger queries were drafted; `skill-eval trigger --generate` tries again. {answers.failure}")
     queries = cast(DraftedQueries | None, answers.by_name.get("queries"))
-    report = _write(config, subject.name, model, sound, queries, packages)
-    return report.model_copy(update={"notes": (*notes, *report.notes), "complete": not answers.failure})
+    report = _write(config, subject.name, asker.model, sound, queries, packages)
+    outcome = {"notes": (*notes, *report.notes), "complete": not answers.failure, "cost_usd": asker.usage.cost_usd}
+    return report.model_copy(update=outcome)
 
 
 def _corrected(
-    draft: DraftedSuite, drafter: Drafter, sandbox: DraftSandbox, model: str, folder: Path
+    draft: DraftedSuite, drafter: Drafter, sandbox: DraftSandbox, asker: Asker, folder: Path
 ) -> Job[list[TriedCase]]:
     """Tries the cases, and has the model correct those with faults. Some may still have faults at the end."""
     tried: dict[str, TriedCase] = {}
@@ -73,7 +75,7 @@ def _corrected(
         if not (faults and corrections_left):
             break
         question = partial(drafter.correct, suite=draft, faults=faults)
-        answers = yield from ask_together({"corrections": question}, model, drafter.config, folder)
+        answers = yield from asker.ask({"corrections": question}, folder)
         if answers.failure:
             break
         draft = cast(DraftedSuite, answers.by_name["corrections"])

@@ -24,6 +24,7 @@ evals:
     files:
       - assets/sales.csv
       - scripts/sign.sh
+    turns: [Now /signer it]
     assertions: [Gives the total]
 """
 MENDED = """\
@@ -41,13 +42,19 @@ evals:
   - id: 2
     prompt: Total sales.csv and last year's report.
     files: [{"from": "evals/files/from-skill/assets/sales.csv", "to": "assets/sales.csv"}]
+    turns: ["Now sign it"]
     assertions: [Gives the total]
 """
 
 
 def review(prompt):
     if prompt.startswith("Total"):
-        return {"skill_only_files": ["scripts/sign.sh"], "missing_inputs": ["last year's report"]}
+        turns = [{"turn": 1, "text": "Now sign it"}]
+        return {
+            "skill_only_files": ["scripts/sign.sh"],
+            "missing_inputs": ["last year's report"],
+            "reworded_turns": turns,
+        }
     split = {"assertion": 4, "parts": ["Changes the date", "Changes the address"]}
     return {"baseline_prompt": "Sign the letter.", "skill_only_assertions": [2, 3], "compound_assertions": [split]}
 
@@ -81,8 +88,8 @@ def test_the_stored_edits_bring_every_case_into_the_lift(cli, model, unfair):
 def test_with_no_key_it_says_what_it_skipped(cli, model, monkeypatch, unfair):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     report = cli("audit", unfair, "--sandbox", "folder", "--apply", "--json", code=1).json
-    assert kinds(report) == [(1, "names_skill"), (2, "skill_file_as_fixture")]
-    assert [finding["has_edit"] for finding in report["findings"]] == [False, True]
+    assert kinds(report) == [(1, "names_skill"), (2, "names_skill"), (2, "skill_file_as_fixture")]
+    assert [finding["has_edit"] for finding in report["findings"]] == [False, False, True]
     assert "review was skipped" in report["skipped"][-1]
     assert (model.calls, (unfair / "evals/files/from-skill/scripts/sign.sh").read_text()) == (0, "echo signed")
 
