@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skill_eval_inspect.agents.adapters import adapter_for
+from skill_eval_inspect.agents.assignment import PLUGIN_FOLDER
 from skill_eval_inspect.agents.expansion import runs_commands
 from skill_eval_inspect.agents.install import image_with
 from skill_eval_inspect.checks.assertions import Command
@@ -33,7 +34,7 @@ from skill_eval_inspect.sandboxes.specs import (
     ContainerSpec,
 )
 from skill_eval_inspect.suite.cases import Case, Suite
-from skill_eval_inspect.suite.dependencies import skill_setup_for
+from skill_eval_inspect.suite.dependencies import declared_setup
 
 _WITHOUT_DOCKER = """Or do without containers:
   --sandbox folder   file tools only, in a temporary folder; for a suite with no setup, mocks or command checks
@@ -150,10 +151,12 @@ def _allowed_hosts(options: SandboxOptions, provider: str) -> tuple[str, ...]:
 
 
 def _with_skill_setup(images: Images, base: str, config: Config, arm: Arm, inputs: Inputs, suite: Suite | None) -> str:
-    """Adds what the arm's skills need: the config's `skill_setup`, or else the packages that they declare."""
-    skills = arm.skills if config.sandbox.skill_setup else (*arm.skills, *arm.companions)
-    commands = {skill.name: setup for skill in skills if (setup := skill_setup_for(config, skill, suite))}
-    if not commands:
+    """Runs the config's `skill_setup` in the skills under test, and elsewhere installs the packages declared."""
+    commands = {skill.name: config.sandbox.skill_setup or declared_setup(config, skill, suite) for skill in arm.skills}
+    commands |= {skill.name: declared_setup(config, skill, suite) for skill in arm.companions}
+    if arm.subject and arm.has_plugin_files and (plugin := arm.subject.plugin or arm.subject.enclosing_plugin):
+        commands[PLUGIN_FOLDER] = declared_setup(config, plugin, suite)
+    if not (commands := {folder: own for folder, own in commands.items() if own}):
         return base
     entries = [file_entry(f"{SKILLS}/{path}", inputs.source(file), file) for path, file in arm.files.items()]
     try:

@@ -58,6 +58,8 @@ class Workspace(ABC):
         self.env: dict[str, str] = {}
         self.killed: list[str] = []
         """The commands that were killed at their time limit."""
+        self.starved = False
+        """Whether an agent's own timer ended a command that was measured to have waited long for a core."""
         self.wrote_outside: tuple[str, ...] = ()
         """Files that the agent wrote outside `root`, as of the listing that stopped its processes."""
         self._closed = closed

@@ -16,7 +16,7 @@ import pytest
 from skill_eval_inspect.sandboxes.network.hosts import Host, is_public
 from skill_eval_inspect.sandboxes.network.proxy import Proxy
 from tests.support.scripted import bash, steps
-from tests.support.skills import case, command, git, verdicts_of, write
+from tests.support.skills import benchmark, case, command, git, verdicts_of, write
 
 
 class Files(SimpleHTTPRequestHandler):
@@ -84,6 +84,9 @@ def test_an_app_installs_from_the_named_host_and_reaches_no_other(cli, model, ma
     assert model.requests[3].last == "hello\n"
     assert model.requests[4].last == f"The sandbox is not allowed to reach {other.host}.\ndirect 7\n"
     assert other.requests == []
+    findings = " ".join(benchmark(skill)["notes"])
+    assert f"--allow-host {other.host}" in findings
+    assert "--allow-host unnamed.test" in findings
 
 
 @pytest.fixture

@@ -97,7 +97,7 @@ def test_a_stopped_channel_is_restarted(shell, monkeypatch):
     assert shell("kill -STOP -1", "echo alive", config="[skill_eval.limits]\ncommand_seconds = 2\n")[1] == "alive\n"
 
 
-def test_memory_and_each_commands_time_are_limited(shell):
+def test_memory_and_each_commands_time_are_limited(shell, tmp_path):
     config = '[skill_eval.sandbox]\nmemory = "100MiB"\n[skill_eval.limits]\ncommand_seconds = 3\n'
     hungry, slow, left = shell(
         "python -c 'b\"x\" * (400 << 20)'", "echo began; sleep 77 & sleep 78", "pgrep -c sleep", config=config
@@ -105,6 +105,7 @@ def test_memory_and_each_commands_time_are_limited(shell):
     assert "Exit code 137" in hungry
     assert slow == "began\n\n[Killed after 3 s, the limit for one command.]"
     assert left.startswith("0")
+    assert any("sleep 78" in note and "command_seconds" in note for note in benchmark(tmp_path / "signer")["notes"])
 
 
 def test_an_agent_that_fills_its_disk_is_stopped_and_graded(shell, tmp_path):

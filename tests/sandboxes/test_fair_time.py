@@ -1,12 +1,17 @@
 """Waiting for a core counts against no limit."""
 
 import asyncio
+import time
+from contextlib import AsyncExitStack
 
 import pytest
 
 from skill_eval_inspect.sandboxes.docker import clock, cpu, engine
 from skill_eval_inspect.sandboxes.docker.cores import CoreQueue
 from skill_eval_inspect.sandboxes.docker.cpu import Reading, ThreadTime
+from skill_eval_inspect.sandboxes.docker.workspace import ContainerWorkspace
+from skill_eval_inspect.sandboxes.providers import ContainerSandbox
+from skill_eval_inspect.sandboxes.specs import ContainerSpec
 from tests.support.scripted import bash, steps
 from tests.support.skills import benchmark, case, command
 
@@ -71,6 +76,20 @@ async def test_heavy_commands_start_one_to_a_core_and_quick_ones_more():
     assert [await running_after_one_leaves(was_heavy=True) for _ in range(8)] == [7, 6, 5, 4, 3, 2, 2, 2]
     for task in tasks:
         task.cancel()
+
+
+@pytest.mark.docker
+@pytest.mark.anyio
+@pytest.mark.parametrize(("waited", "unfair"), [(0.05, False), (0.5, True)])
+async def test_an_agents_own_timeout_is_unfair_only_after_a_long_wait(monkeypatch, waited, unfair):
+    monkeypatch.setattr(cpu, "between", lambda before, after, seconds, **_: cpu.Interval(seconds, waited * seconds))
+    async with AsyncExitStack() as held:
+        workspace = ContainerWorkspace(ContainerSandbox(ContainerSpec(image="debian:bookworm-slim"), held), ())
+        await workspace.stage([])
+        began = time.monotonic()
+        await workspace.sandbox.exec(["sleep", "1"])
+        workspace.killed_by_agent("npm test", time.monotonic() - began)
+    assert (workspace.killed, workspace.timed_out_unfairly(run_timed_out=True)) == (["npm test"], unfair)
 
 
 @pytest.fixture

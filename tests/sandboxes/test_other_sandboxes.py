@@ -1,4 +1,4 @@
-"""One example, the same scores: on our provider, on a remote engine and on Inspect's compose sandbox."""
+"""One case, the same scores: on our provider, on a remote engine and on Inspect's compose sandbox."""
 
 import socket
 import socketserver
@@ -7,10 +7,8 @@ from contextlib import suppress
 
 import pytest
 
-from tests.examples.playing import play
-from tests.examples.solutions import SOLUTIONS
 from tests.support.scripted import bash, steps
-from tests.support.skills import ROOT, case, command, verdicts_of, write
+from tests.support.skills import case, command, contains, verdicts_of, write
 
 COMPOSE = """
 services:
@@ -57,19 +55,26 @@ def remote_engine():
 
 
 @pytest.mark.docker
-def test_an_example_scores_the_same_everywhere(cli, model, remote_engine, monkeypatch, tmp_path):
-    def failed_checks(place, *flags):
-        example, scripts = ROOT / "examples/scaffold-app", SOLUTIONS["scaffold-app"]
-        return play(cli, model, example, tmp_path / place, scripts, "--case", "fully-specified", *flags)
+def test_a_case_scores_the_same_everywhere(cli, model, make_skill, remote_engine, monkeypatch, tmp_path):
+    model.agent = steps(bash(r"(cat big.txt; echo end) > copy.txt; rm old.txt; echo latin > $'caf\xe9.md'"))
+    checks = [
+        contains("xend", path="copy.txt"),
+        contains("latin", path="*.md"),
+        {"type": "file_exists", "path": "old.txt"},
+        command("cmp -n 5000000 big.txt copy.txt"),
+    ]
+    files = {"big.txt": "x" * 5_000_000, "old.txt": "old"}
+    skill = make_skill(case(*checks, files=list(files)), files=files)
 
-    ours = failed_checks("ours")
-    assert ours == {"fully-specified": []}
-    assert (
-        failed_checks("compose", "--sandbox", f"docker:{write(tmp_path, {'compose.yaml': COMPOSE})}/compose.yaml")
-        == ours
-    )
+    def verdicts(*flags):
+        cli("iterate", skill, *flags)
+        return verdicts_of(skill)
+
+    assert verdicts() == [True, True, False, True]
+    compose = write(tmp_path, {"compose.yaml": COMPOSE}) / "compose.yaml"
+    assert verdicts("--sandbox", f"docker:{compose}") == [True, True, False, True]
     monkeypatch.setenv("DOCKER_HOST", remote_engine)
-    assert failed_checks("remote") == ours
+    assert verdicts() == [True, True, False, True]
 
 
 @pytest.mark.docker

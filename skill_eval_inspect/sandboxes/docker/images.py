@@ -88,7 +88,7 @@ class Images:
         return self.build(Layer.of_ours("packages", image, (), wanted, **{k.upper(): v for k, v in lists.items()}))
 
     def with_skill_setup(self, base: str, commands: Mapping[str, Sequence[str]], staged: Sequence[Entry]) -> str:
-        """`commands` are by the name of the skill in whose folder they run."""
+        """`commands` are by the folder, under the skills folder, in which they run."""
         # Markdown is staged afresh for every run, so editing the skill's text builds nothing.
         code = [entry for entry in staged if not entry.path.endswith(".md")]
         steps = [(f"{SKILLS}/{name}", command) for name, own in commands.items() for command in own]

@@ -21,7 +21,6 @@ class ContainerWorkspace(IsolatedWorkspace):
         provider = sandbox.as_type(ContainerSandbox)
         self._clock = provider.container.clock
         self._gateway = Gateway(provider) if provider.spec.hosts else None
-        self._killed_unfairly = False
 
     @property
     def refused_hosts(self) -> tuple[str, ...]:
@@ -45,7 +44,7 @@ class ContainerWorkspace(IsolatedWorkspace):
     def killed_by_agent(self, command: str, seconds: float) -> None:
         super().killed_by_agent(command, seconds)
         if self._clock.waited_since(time.monotonic() - seconds) > _TOLERATED_WAIT * seconds:
-            self._killed_unfairly = True
+            self.starved = True
 
     def timed_out_unfairly(self, run_timed_out: bool) -> bool:
-        return self._killed_unfairly
+        return self.starved

@@ -16,12 +16,14 @@ list() {
 }
 
 # list_newer FILE "FOLDER..." NAME...: prints a record for each file in the FOLDERs that was written after FILE.
-# It skips hidden files and folders, and those that have one of the NAMEs.
+# It skips hidden files and folders, those that have one of the NAMEs, and the temporary folders of programs, which
+# are usually named for the user or as a cache.
 list_newer() {
   _file=$1 _folders=$2 _names=
   shift 2
   for _name; do _names="$_names -o -name $_name"; done
   find $_folders -maxdepth 8 \( -name '.*' $_names \) -prune \
+    -o -type d \( -name '*-1000' -o -name '*-of-agent' -o -name '*cache*' \) -prune \
     -o -type f -newer "$_file" -exec stat -c '%f|%s||%n//' {} + 2>/dev/null
 }
 
