@@ -30,17 +30,19 @@ class AgentInput:
     prompt: str
     delivery: Delivery
     skills: tuple[Skill, ...] = ()
-    """Those under test; none in the baseline."""
+    """The skills under test. The baseline has none."""
     others: tuple[Skill, ...] = ()
-    """Companions and neighbours, which are only ever offered."""
+    """Other skills that are installed. They are offered to the model, and never put in the prompt."""
     tools: tuple[ToolName, ...]
     skill_tool: bool
-    """Whether the built-in agent has the `skill` tool, which both arms have or lack together."""
+    """Whether the built-in agent has the `skill` tool, which is the same in both arms."""
     registry_tools: tuple[str, ...] = ()
+    """The names from `--tool`."""
     artifact: Artifact = field(default_factory=Artifact)
     system: str | None = None
     """Replaces our system prompt."""
     case_system: str | None = None
+    """Added to the system prompt."""
     fixtures: tuple[str, ...] = ()
     inline: Mapping[str, str] = field(default_factory=dict)
     """The text of the fixtures that go into the prompt itself."""
@@ -56,14 +58,14 @@ class AgentInput:
     mcp_servers: tuple[MockServer, ...] = ()
     """The mocked servers of this arm."""
     plugin: str | None = None
-    """The name of the plugin under test, if this arm has it. """
+    """The name of the plugin under test, if this arm has it."""
     has_plugin_files: bool = False
     """Whether `PLUGIN_FOLDER` is staged. It also is for a skill that uses files of the plugin around it."""
     bare: bool = False
-    """As for a user at the agent's prompt, `/name` is a command only at the start, and elsewhere mere text."""
+    """Whether the prompt goes to the agent exactly as a user would type it, as a trigger query does."""
 
     def arguments_for(self, skill: Skill) -> str | None:
-        """What follows `/name` where that opens the prompt; None if the prompt does not invoke the skill."""
+        """The arguments with which the prompt invokes the skill, or None if it does not invoke it."""
         return self.adapter.invocation(self.prompt, skill.name, bare=self.bare)
 
     @property
@@ -76,6 +78,7 @@ class AgentInput:
 
     @property
     def preloaded(self) -> tuple[Skill, ...]:
+        """The skills whose text is in the system prompt."""
         return self.skills if self.delivery in ("loaded", "agents-md") else ()
 
     @property
@@ -84,14 +87,14 @@ class AgentInput:
 
     @property
     def offered(self) -> list[Skill]:
-        """Those that the agent may load, by name so that their order favours none."""
+        """The skills that the built-in agent may load. They are sorted by name, so that the order favours none."""
         waiting = (skill for skill in self.installed if skill not in self.preloaded and skill.model_invocable)
         return sorted(waiting, key=lambda skill: skill.name)
 
 
 @dataclass(frozen=True)
 class AgentContext:
-    """An assignment under way."""
+    """What an agent works with in one run: its input, its workspace, and the way to call models."""
 
     assignment: AgentInput
     workspace: "Workspace"

@@ -2,56 +2,19 @@
 
 import json
 
-import anyio
 import pytest
 
-from skill_eval_inspect.agents.install import image_with
-from skill_eval_inspect.sandboxes.docker.images import Images, default_layer
-from skill_eval_inspect.sandboxes.providers import ContainerSandbox
-from skill_eval_inspect.sandboxes.relay.serving import relay
-from skill_eval_inspect.sandboxes.specs import ContainerSpec
+from tests.agents.direct import CLAUDE, run_directly
 from tests.support.scripted import call, codex_shell, steps
 from tests.support.skills import case
 
 pytestmark = pytest.mark.docker
 
-CLAUDE_CODE = """
-ANTHROPIC_BASE_URL=http://localhost:4000 ANTHROPIC_API_KEY=x CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 \
-claude -p --dangerously-skip-permissions --model claude-sonnet-5-6 'Do the work.'"""
+CLAUDE_CODE = f"{CLAUDE} -p --dangerously-skip-permissions --model claude-sonnet-5-6 'Do the work.'"
 CODEX = """
 KEY=x codex exec --skip-git-repo-check --dangerously-bypass-approvals-and-sandbox --model gpt-6.2-sol \
 --disable plugins -c web_search=disabled -c model_provider=direct \
 -c 'model_providers.direct={name="OpenAI",base_url="http://localhost:4000/v1",env_key="KEY"}' 'Do the work.'"""
-
-
-def run_directly(model, agent, script):
-    """Runs the CLI with its own settings, and passes its bytes to the model unread."""
-
-    async def copy(source, target):
-        async for data in source:
-            await target.send(data)
-        await target.send_eof()
-
-    async def pipe(client):
-        server = await anyio.connect_tcp("127.0.0.1", model.server_port)
-        async with server, anyio.create_task_group() as both_ways:
-            both_ways.start_soon(copy, client, server)
-            both_ways.start_soon(copy, server, client)
-
-    async def run():
-        images = Images(bool, print)
-        spec = ContainerSpec(image=image_with(agent, images.build(default_layer()), images))
-        environments = await ContainerSandbox.sample_init("direct", spec, {})
-        try:
-            async with relay(environments["default"], {4000: pipe}):
-                done = await environments["default"].exec(["sh", "-c", script], timeout=200)
-            assert done.success, done.stdout + done.stderr
-        finally:
-            await ContainerSandbox.sample_cleanup("direct", spec, environments, False)
-
-    anyio.run(run)
-    direct, model.requests = model.requests, []
-    return direct
 
 
 def cache_marks(request):
@@ -61,7 +24,7 @@ def cache_marks(request):
 
 def test_claude_code_sends_its_own_settings_tools_betas_and_cache_marks(cli, model, make_skill):
     model.agent = steps(call("Bash", command="echo one"))
-    direct = run_directly(model, "claude-code", CLAUDE_CODE)
+    direct, _ = run_directly(model, "claude-code", CLAUDE_CODE)
     cli("iterate", make_skill(case()), "--agent", "claude-code", "--model", "anthropic/claude-sonnet-5-6")
     assert len(direct) == 2
     for own, relayed in zip(direct, model.requests, strict=True):
@@ -78,7 +41,7 @@ def test_claude_code_sends_its_own_settings_tools_betas_and_cache_marks(cli, mod
 def test_codex_sends_its_own_settings_and_tools(cli, model, make_skill, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "scripted-key")
     model.agent = steps(codex_shell("echo one"))
-    (own, *_) = run_directly(model, "codex", CODEX)
+    (own, *_), _ = run_directly(model, "codex", CODEX)
     cli("iterate", make_skill(case()), "--agent", "codex", "--model", "openai/gpt-6.2-sol")
     relayed = model.requests[0]
     differing = {key for key in own.body | relayed.body if own.body.get(key) != relayed.body.get(key)}

@@ -1,10 +1,13 @@
 """A plugin is loaded whole, inside the container, and in its own arm alone."""
 
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
+from tests.agents.direct import CLAUDE, run_directly
 from tests.agents.triage import triage
 from tests.support.scripted import call, say, steps
 from tests.support.skills import ROOT, case, contains, skill_text, write
@@ -32,6 +35,8 @@ STDIO_SERVER = {
     ".mcp.json": json.dumps({"mcpServers": {"where": {"command": "python3", "args": ["${CLAUDE_PLUGIN_ROOT}/s.py"]}}}),
     "s.py": SERVER,
 }
+AT_START = {"SessionStart": [{"hooks": [{"type": "command", "command": "echo HOOKED-$((6*7))"}]}]}
+HOOK = {"hooks/hooks.json": json.dumps({"hooks": AT_START})}
 HOST_TOOL = "mcp__plugin_kit_where__host"
 
 
@@ -46,16 +51,31 @@ def make_plugin(tmp_path):
 
 
 def test_the_example_scores_as_it_does_under_claude_plugin_eval(cli, model, tmp_path):
-    """Against this scripted model, `claude plugin eval` 2.1.358 gives both cases 1.00 with and 0.00 without."""
     model.agent = triage
     plugin = shutil.copytree(ROOT / "examples/triage-plugin", tmp_path / "triage")
+    archive = Path(shutil.make_archive(tmp_path / "triage", "tar", plugin)).read_bytes()
+    flags = "--trust-plugin --no-publish --runs 1 --model claude-haiku-4-5"
+    _, table = run_directly(model, "claude-code", f"tar -x && {CLAUDE} plugin eval . {flags}", archive)
+    theirs = {name: [float(a), float(b)] for name, a, b in re.findall(r"^(\S+-bug) +([\d.]+) +([\d.]+)", table, re.M)}
+
     ran = cli("validate", plugin, "--epochs", 1, "--model", "anthropic/claude-haiku-4-5", "--json")
+    ours = {}
+    for run in ran.json["runs"]:
+        ours.setdefault(run["eval_id"], []).append(run["result"]["pass_rate"])
+    assert ours == theirs == {"known-bug": [1, 0], "new-bug": [1, 0]}
     assert "Using Claude Code, because triage declares the plugin's hooks, the subagent duplicate-finder" in ran.err
-    scores = sorted((run["configuration"], run["result"]["pass_rate"]) for run in ran.json["runs"])
-    assert scores == [("with_skill", 1), ("with_skill", 1), ("without_skill", 0), ("without_skill", 0)]
     assert all(one["passed"] for run in ran.json["runs"] if run["skill_loaded"] for one in run["expectations"])
-    for request in model.requests:
-        assert ("On call this week" in request.raw) <= ("triage" in request.raw)
+
+
+def test_a_hook_runs_in_the_plugins_arm_alone_and_the_built_in_agent_says_that_it_ignores_it(cli, model, make_plugin):
+    plugin = make_plugin(HOOK | {"skills/signer/SKILL.md": skill_text()}, case())
+    cli("run", plugin)
+    assert sorted(("HOOKED-42" in r.raw, "kit:signer" in r.raw) for r in model.requests) == [
+        (False, False),
+        (True, True),
+    ]
+    notes = cli("iterate", plugin, "--agent", "builtin", "--json").json["notes"]
+    assert any("the plugin's hooks" in note for note in notes)
 
 
 def test_a_plugin_with_no_skill_runs_its_command_and_its_server_in_the_container(cli, model, make_plugin):
@@ -97,8 +117,7 @@ def test_a_mock_replaces_the_server_under_one_name_for_every_agent(
 
 
 def test_a_skill_inside_a_plugin_finds_the_plugins_files_but_gets_none_of_its_hooks(cli, model, make_plugin):
-    hook = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo HOOKED"}]}]}}
-    files = {"hooks/hooks.json": json.dumps(hook), "data.txt": "PLUGIN-DATA"}
+    files = HOOK | {"data.txt": "PLUGIN-DATA"}
     plugin = make_plugin(files | {"skills/signer/SKILL.md": skill_text("Read ${CLAUDE_PLUGIN_ROOT}/data.txt.")}, case())
     model.agent = steps(call("Bash", command="cat ${CLAUDE_PLUGIN_ROOT}/data.txt"))
     cli("iterate", plugin / "skills/signer", "--agent", "claude-code")
