@@ -1,5 +1,9 @@
 """`report`, `show` and `view`: the commands that read stored results and call no model."""
 
+import os
+import socket
+from collections.abc import Sequence
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -23,12 +27,24 @@ def report(
 ) -> int:
     """Rebuild benchmark.json and the reports from stored runs, or review them in the browser.
 
-    Also reads skill-creator's iteration folders, and the logs of `inspect eval tasks/skill.py`.
+    Also reads a `compare` folder, skill-creator's iterations, and the logs of `inspect eval tasks/skill.py`.
 
     Example: skill-eval report skills/create-pr --open
     """
-    from json import dumps
+    from skill_eval_inspect.results.locating import COMPARISON
 
+    if port and not serve:
+        raise InputError("--port is the port for --open. Add --open, or leave out --port.")
+    if serve and json:
+        raise InputError("--open shows the report in the browser, and prints no JSON. Leave out one of the two.")
+    if serve:
+        return _review(paths, workspace, iteration, port)
+    if len(paths) == 1 and iteration is None and (paths[0] / COMPARISON).is_file():
+        return _report_comparison(paths[0], json=json)
+    return _report_iterations(paths, workspace, iteration, json=json)
+
+
+def _report_iterations(paths: Sequence[Path], workspace: Path | None, iteration: int | None, *, json: bool) -> int:
     from skill_eval_inspect.cli.display import show_batch
     from skill_eval_inspect.commands.report import rebuild
     from skill_eval_inspect.reports.progress import Progress
@@ -36,19 +52,8 @@ def report(
     from skill_eval_inspect.results.locating import locate_all
     from skill_eval_inspect.selection.discovery import skill_folders
 
-    found, progress = locate_all(paths, workspace, iteration), Progress()
-    if serve:
-        from skill_eval_inspect.commands import review
-
-        if found[1:] or json:
-            raise InputError("--open shows one iteration in the browser. Name one skill, and leave out --json.")
-        _require_free(port)
-        rebuild(found[0], progress.warn)
-        review.serve(found[0], port, lambda line: print(line, flush=True))
-        return 0
-    if port:
-        raise InputError("--port is the port for --open. Add --open, or leave out --port.")
-    benchmarks = [rebuild(location, progress.warn) for location in found]
+    found = locate_all(paths, workspace, iteration)
+    benchmarks = [rebuild(location, Progress().warn) for location in found]
     if json:
         documents = [benchmark.model_dump(mode="json") for benchmark in benchmarks]
         alone = len(paths) <= 1 and skill_folders(paths) == list(paths or [Path()])
@@ -59,6 +64,34 @@ def report(
         if benchmarks[1:]:
             show_batch({benchmark.metadata.skill_name: benchmark for benchmark in benchmarks})
     return max(benchmark.exit_code for benchmark in benchmarks)
+
+
+def _report_comparison(folder: Path, *, json: bool) -> int:
+    from skill_eval_inspect.commands.report import rebuild_comparison
+    from skill_eval_inspect.reports.comparison_terminal import show_comparison
+    from skill_eval_inspect.reports.progress import Progress
+
+    comparison = rebuild_comparison(folder, Progress().warn)
+    if json:
+        print(dumps(comparison.model_dump(mode="json"), indent=2))
+    else:
+        show_comparison(comparison, folder)
+    return comparison.exit_code
+
+
+def _review(paths: Sequence[Path], workspace: Path | None, iteration: int | None, port: int) -> int:
+    from skill_eval_inspect.commands.report import rebuild
+    from skill_eval_inspect.commands.review import serve
+    from skill_eval_inspect.reports.progress import Progress
+    from skill_eval_inspect.results.locating import locate_all
+
+    location, *others = locate_all(paths, workspace, iteration)
+    if others:
+        raise InputError(f"--open shows one report, and these paths have {len(others) + 1}. Name one skill.")
+    _require_free(port)
+    rebuild(location, Progress().warn)
+    serve(location, port, lambda line: print(line, flush=True))
+    return 0
 
 
 def show(
@@ -75,8 +108,6 @@ def show(
 
     Example: skill-eval show skills/create-pr --failed
     """
-    from json import dumps
-
     from skill_eval_inspect.commands.show import read_runs
     from skill_eval_inspect.reports.runs_terminal import show_runs
     from skill_eval_inspect.results.locating import locate
@@ -115,9 +146,6 @@ def view(
 
 
 def _require_free(port: int) -> None:
-    import os
-    import socket
-
     if not 0 <= port <= 65535:
         raise InputError(f"--port {port} is not a port. Give a number from 1024 to 65535.")
     try:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.comparison import Comparison
+from skill_eval_inspect.reports.comparison_page import write_comparison_page
 from skill_eval_inspect.reports.iteration_page import iteration_page
 from skill_eval_inspect.reports.junit import junit
 from skill_eval_inspect.reports.links import repair_links
@@ -15,6 +17,7 @@ from skill_eval_inspect.results.aggregate import benchmark_of
 from skill_eval_inspect.results.archive import rotate
 from skill_eval_inspect.results.history import Summary, visible_folder
 from skill_eval_inspect.results.iteration import Iteration
+from skill_eval_inspect.results.locating import COMPARISON
 from skill_eval_inspect.results.workspace import ResultsFolder
 
 
@@ -30,6 +33,11 @@ def publish(iteration: Iteration, workspace: ResultsFolder | None = None) -> Ben
         summary.write(folder)
     write_atomically(folder / "report.html", iteration_page(benchmark, iteration, workspace, summary))
     return benchmark
+
+
+def publish_comparison(folder: Path, comparison: Comparison) -> None:
+    write_atomically(folder / COMPARISON, comparison.model_dump_json(indent=2))
+    write_comparison_page(folder, comparison)
 
 
 def archive_old(workspace: ResultsFolder, keep: int, warn: Callable[[str], None] = warnings.warn) -> None:

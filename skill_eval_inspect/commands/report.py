@@ -1,11 +1,15 @@
 """`report`: writes the reports again, from what is stored."""
 
 from collections.abc import Callable
+from pathlib import Path
 
-from skill_eval_inspect.commands.publish import publish
+from skill_eval_inspect.commands.publish import publish, publish_comparison
 from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.comparison import Comparison
+from skill_eval_inspect.records.loading import read_model
+from skill_eval_inspect.results.comparing import compare_cells
 from skill_eval_inspect.results.iteration import Iteration
-from skill_eval_inspect.results.locating import Location
+from skill_eval_inspect.results.locating import COMPARISON, Location, locate
 from skill_eval_inspect.results.skill_creator import import_runs
 from skill_eval_inspect.text.counting import listing
 from skill_eval_inspect.text.quoting import located
@@ -22,6 +26,14 @@ def rebuild(location: Location, warn: Callable[[str], None]) -> Benchmark:
                 "To report on other logs, move them to a folder of their own."
             )
         return benchmark
+
+
+def rebuild_comparison(folder: Path, warn: Callable[[str], None]) -> Comparison:
+    """Compares the cells as they are now, which `grade` or `--resume` may have changed."""
+    stored = read_model(Comparison, folder / COMPARISON)
+    cells = [rebuild(locate(folder.resolve().parent, None, cell.iteration), warn) for cell in stored.cells]
+    publish_comparison(folder, comparison := compare_cells(stored.number, cells))
+    return comparison
 
 
 def adopt(iteration: Iteration) -> None:

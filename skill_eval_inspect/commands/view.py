@@ -17,8 +17,9 @@ import inspect_ai
 from inspect_ai.log import EvalLog, EvalMetric, EvalResults, EvalSample, EvalScore, read_eval_log, write_eval_log
 from inspect_ai.scorer import Score
 
+from skill_eval_inspect.engine.inspect_folders import writable_inspect_folders
 from skill_eval_inspect.engine.logs import SCORER
-from skill_eval_inspect.engine.scorer import _score as score_of
+from skill_eval_inspect.engine.scorer import score_of
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.models.environment import command_environment
 from skill_eval_inspect.records.runs import RunRecord
@@ -32,7 +33,7 @@ Warn = Callable[[str], None]
 
 def view(location: Location, port: int, warn: Warn) -> None:
     """Serves the transcripts until Ctrl-C."""
-    with tempfile.TemporaryDirectory(prefix="skill-eval-") as copies, command_environment():
+    with tempfile.TemporaryDirectory(prefix="skill-eval-") as copies, command_environment(), writable_inspect_folders():
         write_copies(location, Path(copies), warn)
         with suppress(KeyboardInterrupt):
             inspect_ai.view(copies, port=port)

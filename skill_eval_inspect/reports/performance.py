@@ -30,9 +30,6 @@ def require_recordable(path: Path) -> None:
     _read(path)
 
 
-require_in_place = require_recordable
-
-
 def add_row(path: Path, benchmark: Benchmark, on: date) -> None:
     """Adds the iteration's row to our table, or replaces the row that it has. The author's text is kept."""
     require_recordable(path)

@@ -58,7 +58,8 @@ def headline(benchmark: Benchmark) -> str:
     """The verdict in a sentence."""
     lift, partial = benchmark.lift, "" if benchmark.complete else " Not every run was graded."
     if not any(counts.graded for counts in benchmark.counts.values()):
-        return "No run was graded, so there is no result."
+        chosen = benchmark.preference and benchmark.preference.choices
+        return f"No run was graded, so {'the blind preference is the only' if chosen else 'there is no'} result."
     if lift is None:
         return f"{_no_lift(benchmark)}{partial}"
     if lift.verdict == "inconclusive" and lift.missing:

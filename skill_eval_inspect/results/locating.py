@@ -8,6 +8,7 @@ from pathlib import Path
 from skill_eval_inspect.atomic import file_lock
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading.walking import real
+from skill_eval_inspect.records.comparison import Comparison
 from skill_eval_inspect.records.loading import read_model
 from skill_eval_inspect.records.triggers import TriggerResult, TuneResult
 from skill_eval_inspect.results import archive
@@ -16,6 +17,8 @@ from skill_eval_inspect.results.skill_creator import is_skill_creator
 from skill_eval_inspect.results.workspace import ARCHIVE, ResultsFolder
 from skill_eval_inspect.selection.discovery import skill_folders, workspace_of
 from skill_eval_inspect.suite.loading import load_config
+
+COMPARISON = "comparison.json"
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,9 @@ def locate(path: Path, workspace: Path | None, number: int | None, *, probes: bo
         folder = folder.parent
     if not probes and read_probe_result(folder):
         raise InputError(f"{path} holds probes, not runs. Open its report.html, or give it to `skill-eval view`.")
+    if (folder / COMPARISON).is_file() and not _holds_runs(folder):
+        cells = ", ".join(str(cell.iteration) for cell in read_model(Comparison, folder / COMPARISON).cells)
+        raise InputError(f"{path} is a comparison of iterations {cells}. Give the skill, and --iter with one of those.")
     own = Iteration(folder).number
     if number not in (None, own) and (own is not None or _holds_runs(folder)):
         raise InputError(f"{path} is not iteration {number}. Drop --iter, or give the skill's folder.")

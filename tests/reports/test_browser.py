@@ -5,6 +5,7 @@ from skill_eval_inspect.commands.publish import publish
 from skill_eval_inspect.records.preference import Choice, Pick
 from skill_eval_inspect.records.steps import Step
 from skill_eval_inspect.reports.comparison_page import write_comparison_page
+from skill_eval_inspect.reports.embedding.contents import FILE_BYTES
 from skill_eval_inspect.reports.trigger_page import write_trigger_page
 from skill_eval_inspect.results.comparing import compare_cells
 from skill_eval_inspect.results.feedback import read_feedback
@@ -49,7 +50,7 @@ def test_both_arms_outputs_stand_side_by_side(iteration, visit):
     assert left.locator(".diff :is(del, ins)").all_inner_texts() == ["-old", "+new"]
     expect(left.locator("img")).to_have_js_property("naturalWidth", 7)
     expect(right).to_contain_text("I gave up.")
-    press(left, "Source")
+    left.get_by_role("button", name="Source").last.click()
     expect(left).to_contain_text("**done**")
     assert page.evaluate("window.hacked") is None
 
@@ -112,6 +113,20 @@ def test_a_document_has_its_pages_beside_its_text_and_every_file_downloads(itera
             press(page.locator(f"[data-file='{name}']"), "Download")
         assert download.value.suggested_filename == name
         assert download.value.path().read_bytes() == (content.encode() if isinstance(content, str) else content)
+
+
+def test_files_too_large_for_the_page_come_from_the_folder_and_run_no_script(iteration, tabs):
+    padding = b" " * FILE_BYTES
+    files = {
+        "big.png": png() + padding,
+        "big.html": b"<!doctype html><script>document.title = 'ran'</script>" + padding,
+    }
+    page = tabs.new_page()
+    page.goto((published(iteration, {"a": ([Run("P", files=files)],)}) / "report.html").as_uri())
+    expect(page.locator(".picture img")).to_have_js_property("naturalWidth", 40)
+    page.locator("[data-file='big.html']").get_by_text("Download").click()
+    page.wait_for_timeout(300)
+    assert page.title() != "ran"
 
 
 def test_the_author_chooses_blind_and_then_sees_the_arms_and_the_graders_choice(iteration, visit):

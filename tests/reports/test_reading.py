@@ -4,20 +4,33 @@ import re
 import shlex
 import signal
 import socket
+import tarfile
 from html import unescape
 from urllib.request import urlopen
 
 import pytest
 from inspect_ai.log import read_eval_log
 
-from skill_eval_inspect.commands.publish import archive_old, publish
+from skill_eval_inspect.commands.publish import archive_old, publish, publish_comparison
 from skill_eval_inspect.commands.view import write_copies
 from skill_eval_inspect.records.steps import Step
-from skill_eval_inspect.results.locating import locate
+from skill_eval_inspect.results.comparing import compare_cells
+from skill_eval_inspect.results.locating import locate, read_probe_result
 from skill_eval_inspect.results.workspace import ResultsFolder
 from tests.reports.builder import HOSTILE, Run, build, call
 from tests.support.scripted import say
-from tests.support.skills import NO_TOOLS, case, contains, has_skill, latest, skill_text, spawn, write, write_skill
+from tests.support.skills import (
+    NO_TOOLS,
+    ROOT,
+    case,
+    contains,
+    has_skill,
+    latest,
+    skill_text,
+    spawn,
+    write,
+    write_skill,
+)
 
 STEPS = [call("npm test", f"2 failing\nVerdicts {HOSTILE}", failed=True), Step(kind="agent", text="It passes.")]
 CASES = {
@@ -73,6 +86,14 @@ def test_the_commands_on_a_page_work_as_printed_after_archiving(tmp_path, cli, m
     assert commands["grade"] == ["grade", str(skill), *elsewhere, "--calibrate", "--iter", "1"]
 
 
+def test_report_brings_a_comparison_up_to_date_with_its_cells(workspace, cli):
+    cells = [publish(build(workspace.create(), CASES, executor_model=model)) for model in ("large", "small")]
+    publish_comparison(folder := workspace.folder / "compare-1", compare_cells(1, cells))
+    build(workspace.at(2), CASES | {"broken": (["P"], ["F"])}, executor_model="small")
+    assert re.search(r"2  small +100% +50% +\+0.50", cli("report", folder).out)
+    assert "iterations 1, 2" in cli("show", folder, code=2).err
+
+
 def test_report_open_serves_the_page_until_it_is_stopped(iteration, monkeypatch):
     build(iteration, CASES)
     monkeypatch.setenv("BROWSER", "true")
@@ -123,3 +144,13 @@ def test_view_opens_a_trigger_result_and_counts_a_right_silence_as_right(cli, mo
     cli("trigger", skill, "--epochs", 1, "--sandbox", "folder")
     samples = [sample for log in viewed(skill, tmp_path / "copies") for sample in log.samples]
     assert {sample.input: sample.scores["correct"].value for sample in samples} == {"Sign it": 0, "Add up": 1}
+
+
+def test_view_corrects_the_scores_of_probes_that_an_earlier_version_logged(tmp_path):
+    with tarfile.open(next(ROOT.glob("tests/*/written-by-f757a57.tar.xz"))) as archive:
+        archive.extractall(tmp_path, filter="data")
+    folder = tmp_path / "signer/evals/workspace/trigger-1"
+    (log,) = viewed(folder, tmp_path / "copies")
+    right = {query.prompt: query.correct for query in read_probe_result(folder).queries}
+    assert {sample.input: sample.scores["correct"].value for sample in log.samples} == right
+    assert set(log.results.scores[0].metrics) == {"should_fire", "should_stay_silent"}

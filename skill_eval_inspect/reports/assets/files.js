@@ -29,6 +29,13 @@ function picturesView({ path, pictures }) {
   return make("div.pictures", pictures.map(figure));
 }
 
+/** The pages stand beside the text where there is room, and above it where there is not. */
+function documentView(file, words) {
+  const both = () => make("div.document", file.pictures && picturesView(file), make("div", textView(words)));
+  const enlarge = button("Read side by side", () => overlay(file.path, make("div.file", both())));
+  return [both(), file.pictures && make("div.tools.wide", enlarge)];
+}
+
 function previewView(html, path) {
   const enlarge = button("Enlarge", () => overlay(path, previewFrame(html, path)));
   return [previewFrame(html, path), make("div.tools", enlarge, make("span.quiet.small", "Its scripts run, with no network."))];
@@ -39,9 +46,8 @@ function viewsOf(file) {
   const [content = {}, diff = {}, words] = [file.content, file.diff, file.text].map((at) => data.contents[at]);
   // The only HTML here that a model influenced. It was rendered with raw HTML off, and every address checked.
   const rendered = () => scrolling(Object.assign(make("div.content.rendered"), { innerHTML: displayable(content.html) }));
-  const pages = () => make("div.document", file.pictures && picturesView(file), words && make("div", textView(words)));
   const views = {
-    Pages: words && pages,
+    Pages: words && (() => documentView(file, words)),
     Picture: !words && file.pictures && (() => picturesView(file)),
     Diff: diff.text && (() => diffView(diff.text)),
     Rendered: content.html && rendered,
@@ -66,10 +72,11 @@ function contentView(file) {
   const [views, shown, content] = [viewsOf(file), make("div"), data.contents[file.content]];
   const show = (position) => shown.replaceChildren(make("div", views[position][1]()));
   const buttons = views.length ? switcher(views.map(([name]) => name), 0, show) : [];
+  const tools = buttons.length > 1 && make("div.tools", buttons);
   return make(
     "div.file",
-    shown,
-    buttons.length > 1 && make("div.tools", buttons),
+    file.path ? [tools, shown] : [shown, tools],
+    file.remarks && make("p.quiet.small", file.remarks),
     file.problems?.map((problem) => make("p.notice.small", problem)),
     [data.contents[file.diff], content].map(noteOf),
     content?.text === "" && content.whole && make("p.quiet.small", "An empty file."),

@@ -33,7 +33,7 @@ function verdictView(run, verdict) {
   const [state, sign, word] = MARKS.get(verdict.passed);
   const mark = Object.assign(make(`span.mark.${state}`, sign), { role: "img", ariaLabel: word });
   const evidence = verdict.evidence !== verdict.file && make("p.evidence.quiet.small", verdict.evidence);
-  const tools = make("div.tools", evidenceLinks(run, verdict), make("span.spacer"), verdictButtons(run, verdict));
+  const tools = make("div.tools", evidenceLinks(run, verdict), make("span.choices", verdictButtons(run, verdict)));
   return make("div.verdict", mark, make("div", verdict.text, verdict.counted === false && make("span.tag", "not counted"), evidence, tools));
 }
 

@@ -41,6 +41,7 @@ class ShownFile(TypedDict, total=False):
     pictures: list[tuple[str, int]]
     preview: int
     problems: list[str]
+    remarks: str
 
 
 class Outputs(TypedDict, total=False):
@@ -114,8 +115,9 @@ def _file(run: FinishedRun, path: str, contents: Contents) -> ShownFile:
     if rendering := run.snapshot.renderings.get(path):
         if rendering.pictures:
             shown["pictures"] = [(each.label, contents.file(each.digest, "page.png")) for each in rendering.pictures]
-        problems = [rendering.problem, *rendering.notes, *(f"Console: {error}" for error in rendering.console_errors)]
+        problems = [rendering.problem, *(f"Console: {error}" for error in rendering.console_errors)]
         shown["problems"] = [shorten(problem, 400) for problem in problems if problem][:_PROBLEMS]
+        shown["remarks"] = shorten(" ".join(rendering.notes), 1000)
     if path in run.snapshot.documents:
         shown["text"] = contents.stored_text(run.snapshot.documents[path])
     if fixture and fixture.digest and (diff := contents.diff(fixture.digest, digest)) is not None:
