@@ -50,11 +50,6 @@ def setup_commands(dependencies: list[Dependency], subject: Subject) -> tuple[st
     return tuple(dict.fromkeys(f"[ ! -f {_path(file)} ] || {command}" for file, command in dependencies))
 
 
-def skill_setup_for(config: Config, skill: Skill, suite: Suite | None = None) -> tuple[str, ...]:
-    """The commands that a run builds into one skill's folder: the config's, or else those for what it declares."""
-    return config.sandbox.skill_setup or declared_setup(config, skill, suite)
-
-
 def declared_setup(config: Config, part: Skill | Plugin, suite: Suite | None = None) -> tuple[str, ...]:
     """The commands that install what a skill or a whole plugin declares, when they are run in its folder."""
     if _installs_nothing(config):

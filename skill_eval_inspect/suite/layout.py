@@ -6,12 +6,10 @@ from pathlib import Path
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading.documents import SUFFIXES, read_document
-from skill_eval_inspect.reading.walking import children as children
+from skill_eval_inspect.reading.walking import children
 from skill_eval_inspect.skill.plugin import read_plugin
-from skill_eval_inspect.skill.skill_file import skill_file_in as skill_file_in
 from skill_eval_inspect.suite.dialects import names as dialects
-from skill_eval_inspect.suite.kinds import Kind, expects_activation, has_trigger_section
-from skill_eval_inspect.suite.kinds import kind_of as kind_of
+from skill_eval_inspect.suite.kinds import Kind, expects_activation, has_trigger_section, kind_of
 
 EVALS = "evals"
 CASE_FILES = ("case.yaml", "prompt.md")
