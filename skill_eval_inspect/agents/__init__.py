@@ -1,1 +1,4 @@
-"""The solvers: the built-in agent, Claude Code, Codex and the simulated user."""
+"""The agents that do a run's work. `conversation.converse` runs one, and `adapters` describes each.
+
+`builtin` is our own agent. `cli_agent` runs any of the others in the container, with `relay` answering its requests.
+"""

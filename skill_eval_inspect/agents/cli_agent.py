@@ -50,9 +50,8 @@ class CliAgent:
         if done is None:
             return
         log.debug("the agent's CLI exited", exit_code=done.returncode, errors=done.stderr[-1000:])
-        if calls.rejection or not done.success:
-            self._explain_failure(done, calls)
-        elif calls.last_output is None and done.stdout.strip():
+        self._check_ending(done, calls)
+        if calls.last_output is None and done.stdout.strip():
             # The CLI answered without the main agent, as it does for a command whose skill runs in a subagent.
             messages.append(ChatMessageAssistant(content=done.stdout.strip()))
 
@@ -98,8 +97,8 @@ class CliAgent:
             script += f"export CLAUDE_PLUGIN_ROOT={shlex.quote(self._context.plugin_root)}\n"
         return replace(command, argv=["sh", "-c", f'{script}exec "$@"', "sh", *command.argv])
 
-    def _explain_failure(self, done: ExecResult[str], calls: ModelCalls) -> None:
-        """Raises the reason for which the CLI failed, unless it is a refusal: that run is graded, and marked."""
+    def _check_ending(self, done: ExecResult[str], calls: ModelCalls) -> None:
+        """Raises if the turn ended at a limit or in a failure. A refusal is neither: it is graded, and marked."""
         stop_reason = calls.last_output.stop_reason if calls.last_output else None
         if stop_reason == "model_length" or any(words in str(calls.rejection) for words in _TOO_LONG):
             raise limit_reached("context")
@@ -107,6 +106,6 @@ class CliAgent:
             raise calls.rejection
         if stop_reason == "max_tokens":
             raise limit_reached("output")
-        if stop_reason != "content_filter":
+        if not done.success and stop_reason != "content_filter":
             printed = clip(f"{done.stdout}\n{done.stderr}".strip(), 600)
             raise SandboxError(f"{self._adapter.title} exited with code {done.returncode}: {printed}")

@@ -11,7 +11,7 @@ from skill_eval_inspect.agents.adapters import ADAPTERS, adapter_for
 from skill_eval_inspect.agents.choosing import choose_agent, not_honoured
 from skill_eval_inspect.agents.denials import Denials
 from skill_eval_inspect.agents.expansion import Substitution, listed_description
-from skill_eval_inspect.config.settings import AgentName
+from skill_eval_inspect.config.choices import AgentName
 from skill_eval_inspect.mcp_mocks.servers import MockServer
 from skill_eval_inspect.skill.plugin import read_plugin
 from skill_eval_inspect.skill.skill import Subject, read_skill

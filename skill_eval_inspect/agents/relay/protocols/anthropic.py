@@ -62,8 +62,9 @@ class AnthropicMessages(NativeProtocol):
 
     async def read_reply(self, reply: HttpResponse) -> tuple[ModelOutput, HttpResponse]:
         document = _assemble(reply.body) if "event-stream" in reply.content_type else read_json(reply.body)
-        # `construct` does not validate, so a kind of block that is newer than the SDK is no error.
-        output = await model_output_from_anthropic(anthropic.types.Message.construct(**document))
+        # The CLI may use kinds of block that are newer than Inspect, so the record gets only those that it needs.
+        known = [block for block in document["content"] if block["type"] in ("text", "tool_use", "thinking")]
+        output = await model_output_from_anthropic(anthropic.types.Message.construct(**document | {"content": known}))
         if for_an_hour := (document["usage"].get("cache_creation") or {}).get("ephemeral_1h_input_tokens"):
             output.metadata = (output.metadata or {}) | {HOUR_CACHE_WRITES: for_an_hour}
         return output, reply
