@@ -21,7 +21,7 @@ from skill_eval_inspect.text.counting import listing
 from skill_eval_inspect.text.quoting import located, quoted
 
 
-class Listed(NamedTuple):
+class ListedFiles(NamedTuple):
     """What one entry of `files` stands for."""
 
     fixtures: tuple[Fixture, ...]
@@ -40,9 +40,9 @@ class FixtureFinder:
     def __init__(self, config: Config) -> None:
         self._config, self._privacy = config, Privacy(config)
         self.paths = FixturePaths(config, self._privacy)
-        self._listed: dict[tuple[tuple[Path, ...], str, str | None], Listed] = {}
+        self._listed: dict[tuple[tuple[Path, ...], str, str | None], ListedFiles] = {}
 
-    def entry(self, node: Node, root: Path | None = None) -> Listed:
+    def entry(self, node: Node, root: Path | None = None) -> ListedFiles:
         """Looks under `root`, or else in the usual places. Raises InputError if the entry cannot be used."""
         to, unknown = None, []
         if isinstance(node.value, dict):
@@ -72,7 +72,7 @@ class FixtureFinder:
             return None
         return real(self.paths.root_of(node, path, roots) / path)
 
-    def _expand(self, node: Node, roots: tuple[Path, ...], path: str, to: str | None) -> Listed:
+    def _expand(self, node: Node, roots: tuple[Path, ...], path: str, to: str | None) -> ListedFiles:
         if re.match(r"[a-zA-Z][\w+.-]+://", path):
             raise node.error(f"{quoted(path)} is a URL, which is never fetched. Save it beside the suite.")
         if re.match(r"~/|[a-zA-Z]:/", path):
@@ -86,7 +86,7 @@ class FixtureFinder:
         into = to is not None and (to == "." or to.endswith("/"))
         return self._named(node, source, posixpath.join(landing, Path(path).name) if into else landing)
 
-    def _named(self, node: Node, source: Path, to: str) -> Listed:
+    def _named(self, node: Node, source: Path, to: str) -> ListedFiles:
         # The keys that pay for the run are kept there, and a stranger's suite must not be able to ask for them.
         users_own_keys = is_env_file(source.name) and self._config.folder.is_relative_to(source.parent)
         if users_own_keys or self._privacy.forbids(str(source)):
@@ -96,12 +96,12 @@ class FixtureFinder:
             )
         if not os.access(source, os.R_OK):
             raise node.error(f"{quoted(node.value)} cannot be read. Check its permissions.")
-        listed = Listed((Fixture(source=source, to=posixpath.normpath(to)),), source.stat().st_size, by_name=True)
+        listed = ListedFiles((Fixture(source=source, to=posixpath.normpath(to)),), source.stat().st_size, by_name=True)
         if self._privacy.is_other_suite(str(source)):
             return listed._replace(warning="is a suite or a result, and may give answers away.")
         return listed
 
-    def _in_folder(self, node: Node, folder: Path, pattern: str, landing: str) -> Listed:
+    def _in_folder(self, node: Node, folder: Path, pattern: str, landing: str) -> ListedFiles:
         boundary = self.paths.boundary(folder) or folder
         rules = IgnoreRules(folder, boundary)
         left_out: dict[str, str] = {}
@@ -133,7 +133,7 @@ class FixtureFinder:
             )
             if not found:
                 raise node.error(warning)
-        return Listed(
+        return ListedFiles(
             tuple(Fixture(source=Path(file.real), to=placed(file.relative)) for file in found),
             sum(file.size for file in found),
             by_name=False,
@@ -143,7 +143,7 @@ class FixtureFinder:
         )
 
 
-def merged(entries: Iterable[Listed], node: Node) -> tuple[Fixture, ...]:
+def merged(entries: Iterable[ListedFiles], node: Node) -> tuple[Fixture, ...]:
     """One file for each place in the workspace. A later entry replaces an earlier one."""
     entries = list(entries)
     placed = {fixture.to: fixture for entry in entries for fixture in entry.fixtures}

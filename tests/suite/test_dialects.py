@@ -1,8 +1,10 @@
 from datetime import date
+from typing import Literal
 
 import pytest
 
 from skill_eval_inspect.checks.assertions import Claim
+from skill_eval_inspect.checks.kinds import CHECKS, Contains
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.suite.loading import load_triggers
 
@@ -65,6 +67,15 @@ def test_assertions_expectations_and_negative_lists_are_merged(author):
 @pytest.mark.parametrize("kind", ["file_exists", "tool_used", "semantic"])
 def test_a_type_without_its_operand_goes_to_the_grader(author, kind):
     assert author.case(assertions=[{"type": kind, "text": "Is tidy"}]).assertions == (Claim(text="Is tidy"),)
+
+
+def test_a_new_check_is_read_with_no_entry_among_the_dialects(author, monkeypatch):
+    class StartsWith(Contains):
+        type: Literal["starts_with"] = "starts_with"
+
+    monkeypatch.setitem(CHECKS, "starts_with", StartsWith)
+    case = author.case(assertions=[{"type": "starts_with", "value": "a"}, {"starts_with": "b"}])
+    assert case.assertions == (StartsWith(value="a"), StartsWith(value="b"))
 
 
 def test_another_name_for_a_check_is_that_check(author):

@@ -17,8 +17,15 @@ def check_type(written: str) -> tuple[str, dict[str, bool]]:
     return dialects.CHECK_TYPES.get(written, (written, {}))
 
 
+def other_names(kind: str) -> dict[str, tuple[str, ...]]:
+    """What other dialects call a check's keys, the operand first. By default that is its first required field."""
+    fields = CHECKS[kind].model_fields
+    required = (field.alias or name for name, field in fields.items() if field.is_required())
+    return dialects.OPERANDS.get(kind) or {next(required, "type"): ()}
+
+
 def operand_key(kind: str) -> str:
-    return next(iter(dialects.OPERANDS[kind]))
+    return next(iter(other_names(kind)))
 
 
 def is_check(kind: str, fields: Fields) -> bool:
@@ -27,8 +34,9 @@ def is_check(kind: str, fields: Fields) -> bool:
         return False
     if kind == "file_equals" and fields.node.value.get("expected") == "":
         return True
-    names = (operand_key(kind), *dialects.OPERANDS[kind][operand_key(kind)])
-    return any(name in fields for name in names) or (kind == "tool_order" and "before" in fields)
+    names = (operand_key(kind), *other_names(kind)[operand_key(kind)])
+    # A check with no required field has only its type, which the caller has read already.
+    return names[0] == "type" or any(name in fields for name in names) or (kind == "tool_order" and "before" in fields)
 
 
 def with_operand(node: Node) -> Node:

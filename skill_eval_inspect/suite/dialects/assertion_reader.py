@@ -12,6 +12,7 @@ from skill_eval_inspect.suite.dialects.assertion_meaning import (
     check_type,
     is_check,
     operand_key,
+    other_names,
     require_one_meaning,
     with_operand,
 )
@@ -97,7 +98,7 @@ class AssertionReader:
         return node.holding(({"type": written} if written else {}) | rest).prose()
 
     def _checks(self, kind: str, fields: Fields, values: dict[str, Any]) -> list[Assertion]:
-        model, aliases = CHECKS[kind], dialects.OPERANDS[kind]
+        model, aliases = CHECKS[kind], other_names(kind)
         keys = [field.alias or name for name, field in model.model_fields.items()]
         own = [key for key in keys if key not in (*Assertion.model_fields, "type", "expected_file")]
         nodes = {key: node for key in own if (node := fields.first(key, *aliases.get(key, ()), blank=True))}

@@ -11,7 +11,7 @@ from skill_eval_inspect.reading.documents import Node
 from skill_eval_inspect.reading.notes import Notes
 from skill_eval_inspect.records.ids import CaseId
 from skill_eval_inspect.suite.cases import Case
-from skill_eval_inspect.suite.fixtures import FixtureFinder, Listed, merged
+from skill_eval_inspect.suite.fixtures import FixtureFinder, ListedFiles, merged
 
 _CHARACTERS_PER_COMMAND = 20_000
 """Linux takes no argument longer than 128 KiB, and quoting can make a character five bytes."""
@@ -27,7 +27,7 @@ class Draft:
     id: CaseId | None = None
     values: dict[str, Any] = field(default_factory=dict)
     """The fields of `Case` that need no more work."""
-    files: list[Listed] = field(default_factory=list)
+    files: list[ListedFiles] = field(default_factory=list)
     inline_files: dict[str, str] = field(default_factory=dict)
     """The text of each file that the suite spells out, by its path in the workspace."""
     setup: list[str] = field(default_factory=list)

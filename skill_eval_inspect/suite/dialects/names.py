@@ -99,7 +99,10 @@ OPERANDS: dict[str, dict[str, tuple[str, ...]]] = {
     "tool_used": {"tool": ("value",), "pattern": ("input_match",)},
     "tool_order": {"tools": ("order", "sequence")},
 }
-"""Our check -> its keys and their other names. The first is the operand, without which the prose is graded."""
+"""Our check -> its keys and their other names. The first is the operand, without which the prose is graded.
+
+A check that no other tool has needs no row.
+"""
 
 TRIGGER_FILES = (
     "triggers",
