@@ -17,6 +17,9 @@ SkillEvalError
 class SkillEvalError(Exception):
     """The message says where, what, and what to do."""
 
+    exit_code = 2
+    """The command's: 2 when nothing was run, and 3 when work began and could not be finished."""
+
 
 class InputError(SkillEvalError):
     pass
@@ -35,7 +38,7 @@ class PrerequisiteError(SkillEvalError):
 
 
 class SandboxError(SkillEvalError):
-    pass
+    exit_code = 3
 
 
 class SetupError(SandboxError):
@@ -47,12 +50,12 @@ class DiskLimitError(SkillEvalError):
 
 
 class UnusableReplyError(SkillEvalError):
-    pass
+    exit_code = 3
 
 
 class RefusedError(SkillEvalError):
-    pass
+    exit_code = 3
 
 
 class StoppedError(SkillEvalError):
-    pass
+    exit_code = 3

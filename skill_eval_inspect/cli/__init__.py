@@ -69,7 +69,7 @@ def run(arguments: Sequence[str]) -> int:
         from skill_eval_inspect.text.quoting import printable
 
         print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
-        return 2 if isinstance(error, SkillEvalError) else 3
+        return error.exit_code if isinstance(error, SkillEvalError) else 3
 
 
 def main() -> None:

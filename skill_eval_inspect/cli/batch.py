@@ -90,7 +90,7 @@ def for_each(
     if not len(rows) == len(results) == 1:
         show_batch(rows, sys.stderr if flags.json else sys.stdout)
     if failed:
-        return 3 if results else 2
+        return 3 if results else max(error.exit_code for error in failed.values())
     return max((result.exit_code for result in results), default=0)
 
 

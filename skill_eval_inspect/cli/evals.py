@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from skill_eval_inspect.cli.flags import GATES, RUN, CompareFlags, EvalFlags, GradingFlags, Skills, flag
+from skill_eval_inspect.errors import InputError
 
 _EVAL_DEFAULTS = EvalFlags()
 _COMPARE_DEFAULTS = CompareFlags()
@@ -42,7 +43,9 @@ def run(
 
     Example: skill-eval run skills/create-pr --against main
     """
-    if grade_only and not flags.dry_run:
+    if grade_only and flags.dry_run:
+        raise InputError("--dry-run estimates the agent's runs, and --grade-only makes none. Drop one of the two.")
+    if grade_only:
         return grade(*skills, flags=flags)
     return _evaluate(skills, flags, baseline=not no_baseline, epochs=1)
 

@@ -34,7 +34,9 @@ class CommonFlags:
     suite: Annotated[Path | None, flag(INPUT, "The suite's file or folder, if not the one under evals/.")] = None
     workspace: WorkspaceFlag = None
     changed: Annotated[str | None, flag(INPUT, "Only the skills that differ from this git ref.")] = None
-    provider: Annotated[str | None, flag(MODEL, "anthropic, openai, bedrock or local; else whose key is set.")] = None
+    provider: Annotated[
+        str | None, flag(MODEL, "anthropic, openai, bedrock or local; by default, the first with a key.")
+    ] = None
     concurrency: Annotated[int, flag(RUN, "The most runs at once; 64 by default.", "--concurrency", "-j")] = 64
     max_cost: Annotated[float | None, flag(RUN, "Stop once this many dollars are spent, on all calls together.")] = None
     iteration: IterationFlag = None
@@ -52,7 +54,7 @@ class _Sandbox(CommonFlags):
     allow_hosts: Annotated[
         tuple[str, ...], flag(_SANDBOX, "Let the containers reach HOST[:PORT] by proxy. Repeatable.", "--allow-host")
     ] = ()
-    allow_build: Annotated[bool, flag(_SANDBOX, "Build its Dockerfile, packages or skill_setup unasked.")] = False
+    allow_build: Annotated[bool, flag(_SANDBOX, "Build the skill's image and packages without asking.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +86,7 @@ class _Evaluating(_Running, _Grading):
     ] = None
     max_epochs: Annotated[int | None, flag(RUN, "The most epochs of --epochs auto; 8 by default.")] = None
     tools: Annotated[tuple[str, ...], flag(_SANDBOX, "A tool of Inspect's registry; runs on the host.", "--tool")] = ()
-    no_regression: Annotated[bool, flag(GATES, "Exit 1 if worse than --against, else the recorded runs.")] = False
+    no_regression: Annotated[bool, flag(GATES, "Exit 1 if worse than --against or the recorded runs.")] = False
     fresh: Annotated[bool, flag(RUN, "Reuse no baseline run.")] = False
 
 
@@ -126,4 +128,4 @@ class CompareFlags(_Evaluating):
 class TriggerFlags(AgentFlags):
     epochs: Annotated[int | None, flag(RUN, "How many times each query is sent; 3 by default.")] = None
     neighbors: Annotated[Path | None, flag(INPUT, "A folder of other skills to list beside this one.")] = None
-    min_trigger_score: Annotated[float | None, flag(GATES, "Exit 1 below this balanced score, from 0 to 1.")] = None
+    min_trigger_score: Annotated[float | None, flag(GATES, "Exit 1 if sensitivity or specificity is lower.")] = None

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from skill_eval_inspect.cli.flags import RUN, Skills, TriggerFlags, flag
+from skill_eval_inspect.errors import InputError
 
 _DEFAULTS = TriggerFlags()
 
@@ -21,6 +22,10 @@ def trigger(
     from skill_eval_inspect.cli.batch import for_each, without_runs
     from skill_eval_inspect.commands.trigger import generate_queries, measure_triggering, plan_trigger
 
+    if flags.dry_run and generate:
+        raise InputError(
+            "--dry-run counts probes, and --generate sends none: it asks one question. Drop one of the two."
+        )
     if flags.dry_run:
         return for_each(skills, flags, without_runs(plan_trigger), needs="triggers")
     if generate:

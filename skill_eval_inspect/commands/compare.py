@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 
-from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.commands.evaluate import evaluate, plan_evaluation, tell_problems
+from skill_eval_inspect.commands.publish import publish_comparison
 from skill_eval_inspect.config.choices import AgentChoice, Delivery, Effort
 from skill_eval_inspect.config.options import EvalOptions
 from skill_eval_inspect.config.settings import Config
@@ -15,10 +15,9 @@ from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.providers import check_access, choose_models
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.estimate import ComparisonEstimate, Estimate
-from skill_eval_inspect.plan.folders import claim_folder, find_folder, numbers_of
+from skill_eval_inspect.plan.folders import resume_or_claim
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.comparison import Comparison
-from skill_eval_inspect.reports.comparison_page import write_comparison_page
 from skill_eval_inspect.results.comparing import compare_cells
 from skill_eval_inspect.results.workspace import ResultsFolder
 
@@ -49,8 +48,7 @@ def compare_choices(
     check_access(grader := cells[0][1].grader_model)
     tell_problems(config, options, observer)
     observer.say(f"Comparing {len(cells)} cells, all graded by {grader}.")
-    resuming = options.resume and numbers_of(config.workspace, "compare")
-    folder = (find_folder if resuming else claim_folder)(config.workspace, "compare", options.iteration)
+    folder = resume_or_claim(config.workspace, "compare", options.iteration, resume=options.resume)
     number = int(folder.name.rpartition("-")[2])
     started = _started_cells(config, number)
     if started.keys() - {_setting(estimate) for _, estimate in cells}:
@@ -64,8 +62,7 @@ def compare_choices(
         [job(cell, started.get(_setting(estimate))) for cell, estimate in cells], all_or_none=True
     )
     comparison = compare_cells(number, [outcome for outcome in outcomes if not isinstance(outcome, SkillEvalError)])
-    write_atomically(folder / "comparison.json", comparison.model_dump_json(indent=2))
-    write_comparison_page(folder, comparison)
+    publish_comparison(folder, comparison)
     return comparison
 
 

@@ -39,7 +39,7 @@ from skill_eval_inspect.text.counting import counted
 def evaluate(
     config: Config, options: EvalOptions, observer: Observer, ledger: Ledger, *, comparison: int | None = None
 ) -> Job[Benchmark]:
-    """Refuses all that it can before the iteration's folder is made, and publishes even when interrupted."""
+    """Checks the input before it makes the iteration's folder, and writes the reports even when interrupted."""
     subject, suite, workspace = load_subject(config), load_suite(config), ResultsFolder(config.workspace)
     if comparison is None:
         observer.problems(_problems(config, subject, suite, options))
@@ -88,7 +88,7 @@ def evaluate_for_ci(config: Config, options: EvalOptions, observer: Observer, le
 
 
 def plan_evaluation(config: Config, options: EvalOptions) -> Estimate:
-    """`--dry-run`: makes the checks of `evaluate`, but for those that need Docker or a key."""
+    """`--dry-run`: makes the checks of `evaluate`, except those that need Docker or a key."""
     subject, suite, workspace = load_subject(config), load_suite(config), ResultsFolder(config.workspace)
     _check_before_planning(config, suite, options, options.max_cost, Observer())
     with planned(config, subject, suite, options, Observer(), build=False) as plan:
@@ -138,7 +138,7 @@ def _cost_of_a_run(plan: Plan, config: Config) -> float:
 
 
 def _may_reuse(manifest: Manifest, options: EvalOptions) -> bool:
-    """A reused baseline repeats its luck, which a gate, a record or a decision to stop early must not rest on."""
+    """Reused runs are not new samples, so gates, `--record` and `--epochs auto` need fresh ones."""
     gated = manifest.gates.model_copy(update={"min_trigger_score": None}) != Gates()
     return not (options.fresh or options.record or gated or options.epochs == "auto")
 
@@ -181,7 +181,7 @@ def _missing_runs(plan: Plan, iteration: Iteration, options: EvalOptions, cost: 
 
 
 def _publish(iteration: Iteration, workspace: ResultsFolder, stopped: str | None) -> Benchmark:
-    """Among several iterations, one may have finished before the command was stopped. It is then complete."""
+    """Marks the iteration as stopped, unless its own work had ended before that of other skills was stopped."""
     with logging_to(iteration.folder, skill=iteration.manifest().metadata.skill_name):
         log.info("runs ended", stopped=stopped)
     if stopped and _lacks_work(*iteration.read()):

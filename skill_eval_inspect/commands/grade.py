@@ -9,7 +9,7 @@ from skill_eval_inspect.commands.publish import publish
 from skill_eval_inspect.config.options import GradeOptions
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.engine.jobs import Batch, Job, RunResult
-from skill_eval_inspect.errors import InputError
+from skill_eval_inspect.errors import InputError, StoppedError
 from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.prices import Prices
 from skill_eval_inspect.models.providers import check_access, choose_grader, choose_models
@@ -91,7 +91,8 @@ def calibrate_grader(config: Config, options: GradeOptions, observer: Observer, 
             )
             return percent(result.record.grading.pass_rate)
 
-        yield from stored.grade(list(reviewed), finished, ledger)
+        if stopped := (yield from stored.grade(list(reviewed), finished, ledger)):
+            raise StoppedError(f"{stopped} Only some of your verdicts were compared, so no agreement is given.")
         calibration = Calibration.of(stored.model, sorted(compared, key=lambda verdict: verdict.run_id))
         return calibration.model_copy(update={"unused": tuple(unused)})
 
@@ -199,11 +200,11 @@ class _StoredRuns:
         }
         if stale := [case.label for case in planned if case.id not in same and not case.blocked]:
             self._observer.warn(
-                f"Case {listing(stale)} is gone from the suite or has a new prompt, fixtures or setup, "
-                "so it keeps its old verdicts."
+                "The old verdicts stay where a case is gone from the suite, or has a new prompt, fixtures or setup: "
+                f"{listing(stale)}."
             )
         if new := sorted(asked.keys() - {str(case.id) for case in planned}):
-            self._observer.warn(f"Case {listing(new)} has no run in this iteration, so the result leaves it out.")
+            self._observer.warn(f"The result leaves out each case that has no run in this iteration: {listing(new)}.")
         return same
 
     def _as_graded(self, case: PlannedCase, *, whole: bool) -> PlannedCase:

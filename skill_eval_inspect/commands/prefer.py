@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def prefer(iteration: Iteration, config: Config, cases: Iterable[Case], model: str, *, again: bool) -> Job[str | None]:
     """Has `model` judge each pair of finished runs of these cases. Returns why the command stopped, if it did.
 
-    A pair that has a choice is judged only `again`, and keeps that choice if the new one cannot be had.
+    Pairs that were already judged are skipped unless `again` is true. If a new judgement fails, the old one stays.
     """
     manifest, records = iteration.read()
     metadata, asked = manifest.metadata, {str(case.id): case for case in cases}

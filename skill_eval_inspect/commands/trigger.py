@@ -26,7 +26,7 @@ from skill_eval_inspect.text.counting import counted
 from skill_eval_inspect.text.quoting import located
 from skill_eval_inspect.triggering.metrics import measurement, query_result
 from skill_eval_inspect.triggering.probes import open_probes
-from skill_eval_inspect.triggering.search import Trial
+from skill_eval_inspect.triggering.search import QueryRepeats
 from skill_eval_inspect.triggering.setup import probe_setup
 from skill_eval_inspect.triggering.splits import split
 
@@ -45,7 +45,7 @@ def measure_triggering(
     observer.problems(triggers.problems)
     queries = split(triggers.queries)
     observer.say(setup.plan(len(queries) * setup.epochs).sentence)
-    trials = [Trial(None, query, setup.epochs) for query in queries]
+    trials = [QueryRepeats(None, query, setup.epochs) for query in queries]
     with open_probes(setup, "trigger", queries, ledger.cap, observer) as probes:
 
         def result() -> TriggerResult:
@@ -54,7 +54,7 @@ def measure_triggering(
             measured = measurement(description, [query_result(query, outcomes) for query, outcomes in found])
             notes = (*probes.error_notes(), *_notes(measured.queries))
             gates = trigger_gates(config, options, measured.overall.balanced)
-            return stored(TriggerResult(**dict(measured), **probes.shared_fields(), gates=gates, notes=notes))
+            return write_result(TriggerResult(**dict(measured), **probes.shared_fields(), gates=gates, notes=notes))
 
         try:
             yield from probes.send("trigger", trials)
@@ -69,7 +69,7 @@ def measure_triggering(
 def generate_queries(config: Config, options: TriggerOptions, observer: Observer, ledger: Ledger) -> Job[Drafted]:
     """Replaces nothing but an untouched starter."""
     setup = probe_setup(config, options, Observer())
-    model, skills = setup.arm.model, setup.subject.skills
+    model, skills = setup.arm.model, [skill for skill in setup.subject.skills if skill.model_invocable]
     check_access(model)
     Prices(config.pricing).check([model], ledger.cap, observer.warn)
     from skill_eval_inspect.authoring.queries import QUERIES_OF_EACH_KIND, DraftedQueries, draft_queries, write_queries
@@ -88,7 +88,7 @@ def trigger_gates(config: Config, options: ResultOptions, balanced: float | None
     return () if least is None else (at_least("min_trigger_score", "balanced score", balanced, least),)
 
 
-def stored(result: R) -> R:
+def write_result(result: R) -> R:
     """Writes the result and its page into its folder."""
     folder = Path(result.folder or ".")
     write_atomically(folder / f"{folder.name.partition('-')[0]}.json", result.model_dump_json(indent=2))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skill_eval_inspect.atomic import write_atomically
-from skill_eval_inspect.commands.trigger import stored, trigger_gates
+from skill_eval_inspect.commands.trigger import trigger_gates, write_result
 from skill_eval_inspect.config.options import TriggerOptions
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.engine.jobs import Job
@@ -20,12 +20,12 @@ from skill_eval_inspect.skill.skill import Skill, Subject, read_skill, with_desc
 from skill_eval_inspect.suite.loading import load_subject, load_triggers
 from skill_eval_inspect.text.counting import listing
 from skill_eval_inspect.text.quoting import located
-from skill_eval_inspect.triggering.probes import Probes, open_probes
+from skill_eval_inspect.triggering.probes import ProbeSession, open_probes
 from skill_eval_inspect.triggering.search import Search
 from skill_eval_inspect.triggering.setup import ProbeSetup, probe_setup
 from skill_eval_inspect.triggering.splits import split_for_tuning
 
-GATE = 0.9
+TARGET_SCORE = 0.9
 _OPTIMISTIC = (
     "The gain may be overstated, because the queries that measured it also chose the winner. "
     "With 40 queries or more, some are kept apart to measure it."
@@ -51,11 +51,11 @@ def tune_description(config: Config, options: TriggerOptions, observer: Observer
     with open_probes(setup, "tune", search.queries, ledger.cap, observer) as probes:
         tuning = _Tuning(setup, search, probes, ledger, observer)
         try:
-            result = stored((yield from tuning.run()))
+            result = write_result((yield from tuning.run()))
         except KeyboardInterrupt:
             probes.stopped = INTERRUPTED
             if search.rounds:
-                stored(tuning.result(INTERRUPTED))
+                write_result(tuning.result(INTERRUPTED))
             observer.say("Finished probes are kept; --resume runs the rest.")
             raise
     return _applied(result, config, options) if result.improved and options.apply else result
@@ -65,17 +65,21 @@ def tune_description(config: Config, options: TriggerOptions, observer: Observer
 class _Tuning:
     setup: ProbeSetup
     search: Search
-    probes: Probes
+    probes: ProbeSession
     ledger: Ledger
     observer: Observer
 
     def run(self) -> Job[TuneResult]:
         search, probes, options = self.search, self.probes, self.setup.options
-        gate = options.gates_over(self.setup.config.gates).min_trigger_score or GATE
+        target = options.gates_over(self.setup.config.gates).min_trigger_score or TARGET_SCORE
         yield from search.measure_original(probes.send)
         cut_short = False
-        while not (reason := probes.stopped or search.why_stop(gate, options.rounds)):
-            stored(self.result("Still running, or killed.").model_copy(update={"complete": False}))
+        while not (reason := probes.stopped or search.why_stop(target, options.rounds)):
+            write_result(
+                self.result("This search has not finished. If it is no longer running, use --resume.").model_copy(
+                    update={"complete": False}
+                )
+            )
             if cut_short := self._cannot_afford_a_round():
                 reason = f"The budget of ${self.ledger.cap:g} would not cover another round."
                 break
@@ -177,7 +181,7 @@ def _applied(result: TuneResult, config: Config, options: TriggerOptions) -> Tun
         )
     write_atomically(skill.file.resolve(), _rewritten(skill, result.description))
     gates = trigger_gates(config, options, result.confirmation.winner.balanced if result.confirmation else None)
-    return stored(result.model_copy(update={"applied": True, "gates": gates}))
+    return write_result(result.model_copy(update={"applied": True, "gates": gates}))
 
 
 def _rewritten(skill: Skill, description: str) -> str:

@@ -19,6 +19,11 @@ from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.usage import Usage
 from skill_eval_inspect.rendering.renderer import Renderer
 
+_TOO_BUSY = (
+    "The machine was too busy: the agent's own timer ended a command that was waiting for a core. "
+    "Repeat the command with --resume when the machine is idle, or raise limits.command_seconds."
+)
+
 
 class ActiveRun:
     """Lasts through Inspect's retry of the run. Each attempt gets a new meter and a new workspace."""
@@ -65,6 +70,8 @@ class ActiveRun:
         return self.staging is not None and self.staging.workspace.timed_out_unfairly(timed_out)
 
     def result(self, sample: EvalSample, log: str | None) -> RunResult:
+        if self.staging and self.staging.workspace.starved:
+            return RunResult(self.blank_record.model_copy(update={"error": _TOO_BUSY, "log": log}))
         if self.found and not sample.error:
             return self.found
         return read_sample(sample, self.spec.case_id, self.batch.store, log)

@@ -88,7 +88,7 @@ class _Eval:
             self._for_inspect,
             sample_complete=self._sample_complete,
             task_complete=self._task_complete,
-            next_tasks=self._hang_up,
+            next_tasks=self._close_connections,
         )
         limits = (spec.work.sandbox.max_sandboxes for batch in self._batches for spec in batch.specs if spec.work)
         try:
@@ -184,7 +184,7 @@ class _Eval:
                 task.end_all_runs()
                 self._move_log(task)
 
-    async def _hang_up(self) -> None:
+    async def _close_connections(self) -> None:
         await asyncio.gather(*self._grader_trials.values())
         await disconnect(self._models)
 

@@ -82,7 +82,7 @@ def together(jobs: Sequence[Job[R]], *, all_or_none: bool = False) -> Job[list[R
     try:
         while batches := [batch for job in jobs if job not in results for batch in next_batches(job)]:
             try:
-                stopped = yield batches
+                stopped, failure = (yield batches), None
             except SkillEvalError as error:
                 failure = error
     except BaseException as error:

@@ -28,7 +28,10 @@ from skill_eval_inspect.sandboxes.opening import sandbox_spec
 
 
 class RunTask:
-    """Is also the task's `EarlyStopping`, where Inspect lets a run wait, or be skipped, before its clock starts."""
+    """Builds one Inspect task.
+
+    It implements Inspect's `EarlyStopping` hook, in which a run can wait, or be skipped, before its clock starts.
+    """
 
     def __init__(
         self,

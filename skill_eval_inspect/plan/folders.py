@@ -19,9 +19,14 @@ def claim_folder(workspace: Path, kind: str, number: int | None = None) -> Path:
         folder.mkdir()
     except FileExistsError:
         if number is not None:
-            raise InputError(f"{located(folder)} exists. Finish it with --resume, or drop --iter.") from None
+            raise InputError(f"{located(folder)} exists already. Give --iter another number, or drop it.") from None
         return claim_folder(workspace, kind)
     return folder
+
+
+def resume_or_claim(workspace: Path, kind: str, number: int | None, *, resume: bool) -> Path:
+    """Under `resume`, a new folder is made only if the workspace has none of this kind."""
+    return (find_folder if resume and numbers_of(workspace, kind) else claim_folder)(workspace, kind, number)
 
 
 def find_folder(workspace: Path, kind: str, number: int | None = None) -> Path:

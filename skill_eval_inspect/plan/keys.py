@@ -1,7 +1,8 @@
 """Hashes of what a suite asks. They follow files' contents, never their place on this machine.
 
 Stored runs and recorded baselines are matched to today's cases by these hashes, so they must never change for a case
-that has not. The fields listed here are always hashed, in this order. Any other is hashed only where a suite sets it.
+that has not. The fields listed here are always hashed, in this order. Any other is hashed only where a suite sets it,
+so a new field or kind of check needs no entry here.
 """
 
 from pydantic import BaseModel

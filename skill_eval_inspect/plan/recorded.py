@@ -9,7 +9,7 @@ from skill_eval_inspect.suite.layout import SIDECAR
 
 
 def read_recorded(suite: Suite, *, whole: bool) -> Recorded | None:
-    """Unless the `whole` suite is being validated, only the runs can be compared, and not the score."""
+    """A `baseline_score` with no recorded runs beside it is used only when the `whole` suite is validated."""
     if recorded_file(suite).is_file():
         recorded = read_model(Recorded, recorded_file(suite))
         score = suite.baseline_score if suite.source.is_file() else recorded.score

@@ -11,6 +11,7 @@ from skill_eval_inspect.records.ids import RunId
 from skill_eval_inspect.records.manifest import Manifest
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.results.iteration import Iteration
+from skill_eval_inspect.text.counting import listing
 from skill_eval_inspect.text.quoting import located
 
 _MUST_STAY = {
@@ -41,7 +42,7 @@ def check_resumable(iteration: Iteration, now: Manifest, *, images_known: bool =
     if before.max_epochs and now.metadata.max_epochs:
         now = now.with_metadata(runs_per_configuration=before.runs_per_configuration)
     changed = [
-        what.format(was)
+        what.format(_shown(was))
         for name, what in _MUST_STAY.items()
         if (was := getattr(before, name)) != getattr(now.metadata, name)
     ]
@@ -53,6 +54,12 @@ def check_resumable(iteration: Iteration, now: Manifest, *, images_known: bool =
             "Restore them, or drop --resume to start anew."
         )
     return now
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return listing(map(str, value))
+    return "not set" if value is None else str(value)
 
 
 def regrading_spec(

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.log import log
 from skill_eval_inspect.records.usage import Usage
-from skill_eval_inspect.triggering.metrics import Probe
+from skill_eval_inspect.triggering.metrics import ProbeOutcome
 
 
 class JournalEntry(Frozen):
@@ -16,7 +16,7 @@ class JournalEntry(Frozen):
     key: str
     inputs: str | None = None
     """Hashes the skill, the queries, the model and the agent."""
-    probe: Probe | None = None
+    probe: ProbeOutcome | None = None
     proposed: tuple[str, ...] | None = None
     usage: Usage | None = None
     """Of one model call, whose role is the key."""

@@ -11,19 +11,20 @@ from skill_eval_inspect.triggering.splits import SplitQuery
 _Z = 1.96
 
 
-class Probe(NamedTuple):
+class ProbeOutcome(NamedTuple):
     fired: bool | None
     """None when it crashed or ran out of time."""
-    others: tuple[str, ...] = ()
+    loaded: tuple[str, ...] = ()
+    """Every skill that the agent loaded."""
 
 
-def query_result(query: SplitQuery, probes: Sequence[Probe]) -> QueryResult:
+def query_result(query: SplitQuery, probes: Sequence[ProbeOutcome]) -> QueryResult:
     return QueryResult(
         **dict(query),
         fired=sum(probe.fired is True for probe in probes),
         probes=len(probes),
         errors=sum(probe.fired is None for probe in probes),
-        taken_by=Counter(name for probe in probes if probe.fired is False for name in probe.others),
+        taken_by=Counter(name for probe in probes if probe.fired is False for name in probe.loaded),
     )
 
 
@@ -50,7 +51,7 @@ def scores(queries: Sequence[QueryResult]) -> Scores:
     )
 
 
-def accuracy(queries: Sequence[QueryResult]) -> float:
+def mean_of_rates(queries: Sequence[QueryResult]) -> float:
     """The mean of sensitivity and specificity, which moves even while the lower of them does not."""
     both = scores(queries)
     return ((both.sensitivity or 0) + (both.specificity or 0)) / 2

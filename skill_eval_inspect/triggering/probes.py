@@ -17,7 +17,7 @@ from skill_eval_inspect.models.prices import Prices
 from skill_eval_inspect.models.providers import check_access
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.arms import Arm
-from skill_eval_inspect.plan.folders import claim_folder, find_folder, numbers_of
+from skill_eval_inspect.plan.folders import resume_or_claim
 from skill_eval_inspect.plan.specs import AgentWork, Probing, RunSpec, question_spec
 from skill_eval_inspect.records.ids import RunId
 from skill_eval_inspect.records.manifest import timestamp
@@ -29,8 +29,8 @@ from skill_eval_inspect.skill.skill import with_description
 from skill_eval_inspect.text.counting import counted
 from skill_eval_inspect.text.quoting import located
 from skill_eval_inspect.triggering.journal import Journal, JournalEntry
-from skill_eval_inspect.triggering.metrics import Probe
-from skill_eval_inspect.triggering.search import Trial
+from skill_eval_inspect.triggering.metrics import ProbeOutcome
+from skill_eval_inspect.triggering.search import QueryRepeats
 from skill_eval_inspect.triggering.setup import ProbeSetup
 from skill_eval_inspect.triggering.splits import SplitQuery
 
@@ -44,29 +44,31 @@ _COMMAND_SECONDS = 30
 @contextmanager
 def open_probes(
     setup: ProbeSetup, kind: str, queries: Sequence[SplitQuery], cap: float | None, observer: Observer
-) -> Iterator["Probes"]:
+) -> Iterator["ProbeSession"]:
     """Works in a new `<kind>-N` folder or, under `--resume`, in the one that was left unfinished."""
     arm, options, workspace = setup.arm, setup.options, setup.config.workspace
     check_access(arm.model)
     Prices(setup.config.pricing).check([arm.model], cap, observer.warn)
     sandbox = setup.sandbox(observer)
-    resuming = options.resume and numbers_of(workspace, kind)
-    folder = (find_folder if resuming else claim_folder)(workspace, kind, options.iteration)
+    folder = resume_or_claim(workspace, kind, options.iteration, resume=options.resume)
     with Iteration(folder).locked():
-        probes = Probes(setup, sandbox, folder)
-        inputs = fingerprint(arm.files, arm.model, arm.effort, arm.agent, queries, setup.epochs)
+        probes = ProbeSession(setup, sandbox, folder)
+        tools = setup.config.agent.tools
+        inputs = fingerprint(
+            arm.files, arm.model, arm.effort, arm.agent, tools, sandbox.identity, queries, setup.epochs
+        )
         before = probes.journal.get("inputs").inputs
         if before != inputs and (before or (folder / f"{kind}.json").exists()):
             raise InputError(
-                f"{located(folder)} cannot be resumed, because the skill, the queries, the model, the agent or "
-                "--epochs changed. Restore them, or drop --resume to start anew."
+                f"{located(folder)} cannot be resumed, because the skill, its neighbours, the queries, or the "
+                "flags or settings for the model, agent, sandbox or epochs changed. Restore them, or drop --resume to start anew."
             )
         probes.journal.add(JournalEntry(key="inputs", inputs=inputs))
         setup.inputs.copy_to(Store(folder / "files"))
         yield probes
 
 
-class Probes:
+class ProbeSession:
     def __init__(self, setup: ProbeSetup, sandbox: SandboxConfig, folder: Path) -> None:
         self.journal = Journal(folder)
         self.folder = folder
@@ -79,7 +81,7 @@ class Probes:
         self._store = Store(folder / "files")
         self._arm_with = cache(self._make_arm)
 
-    def send(self, name: str, trials: Sequence[Trial]) -> Job[list[list[Probe]]]:
+    def send(self, name: str, trials: Sequence[QueryRepeats]) -> Job[list[list[ProbeOutcome]]]:
         """Each trial's probes. Those that the journal has are not sent again."""
         specs = [
             spec.at_epoch(repeat)
@@ -94,7 +96,7 @@ class Probes:
                 self._errors.append(result.record.error or "")
                 return "unknown"
             key = _key(name, trials[int(spec.sample) - 1], spec.id.epoch)
-            self.journal.add(JournalEntry(key=key, probe=Probe(fired, result.skills_loaded)))
+            self.journal.add(JournalEntry(key=key, probe=ProbeOutcome(fired, result.skills_loaded)))
             return "fired" if fired else "silent"
 
         self.sent += sum(trial.repeats for trial in trials)
@@ -108,10 +110,10 @@ class Probes:
         )
         return self.outcomes(name, trials)
 
-    def outcomes(self, name: str, trials: Sequence[Trial]) -> list[list[Probe]]:
+    def outcomes(self, name: str, trials: Sequence[QueryRepeats]) -> list[list[ProbeOutcome]]:
         """What is known so far. A probe that has not finished is unknown."""
         return [
-            [self.journal.get(_key(name, trial, n)).probe or Probe(None) for n in range(1, trial.repeats + 1)]
+            [self.journal.get(_key(name, trial, n)).probe or ProbeOutcome(None) for n in range(1, trial.repeats + 1)]
             for trial in trials
         ]
 
@@ -148,7 +150,7 @@ class Probes:
             for error, times in Counter(self._errors).most_common(3)
         ]
 
-    def _spec(self, name: str, number: int, trial: Trial) -> RunSpec:
+    def _spec(self, name: str, number: int, trial: QueryRepeats) -> RunSpec:
         config, arm = self._setup.config, self._arm_with(trial.description)
         seconds = min(PROBE_SECONDS, config.limits.seconds)
         command_seconds = min(_COMMAND_SECONDS, config.limits.command_seconds)
@@ -203,5 +205,5 @@ class Probes:
         )
 
 
-def _key(name: str, trial: Trial, repeat: int) -> str:
+def _key(name: str, trial: QueryRepeats, repeat: int) -> str:
     return f"{name}/{fingerprint(trial.description, trial.query)}/{repeat}"

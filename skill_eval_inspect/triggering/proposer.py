@@ -1,4 +1,4 @@
-"""What the proposer is asked: new descriptions, and a first set of queries."""
+"""Asks a model for new descriptions of a skill."""
 
 import re
 from collections.abc import Sequence

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from skill_eval_inspect.records.triggers import Candidate, Confirmation, QueryResult, Round, Split
 from skill_eval_inspect.results import statistics
-from skill_eval_inspect.triggering.metrics import Probe, accuracy, measurement, query_result, scores
+from skill_eval_inspect.triggering.metrics import ProbeOutcome, mean_of_rates, measurement, query_result, scores
 from skill_eval_inspect.triggering.splits import SplitQuery
 
 STALL_ROUNDS = 2
@@ -18,7 +18,7 @@ CONFIRMATION_FACTOR = 2
 """The final comparison takes this many times the usual repeats, since it alone decides."""
 
 
-class Trial(NamedTuple):
+class QueryRepeats(NamedTuple):
     description: str | None
     """None leaves the skill as it is written."""
     query: SplitQuery
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
 T = TypeVar("T")
 Steps = Generator[Any, Any, T]
 """Work that pauses while the runner makes its runs. The search only passes on what `send` and `propose` yield."""
-Send = Callable[[str, Sequence[Trial]], Steps[list[list[Probe]]]]
+Send = Callable[[str, Sequence[QueryRepeats]], Steps[list[list[ProbeOutcome]]]]
 """From a batch's name and its trials to each trial's probes."""
 Propose = Callable[[str, Sequence[QueryResult], Sequence[str]], Steps[list[str]]]
 """From the best description, its misses on the tune split, and all those tried, to new ones."""
@@ -64,15 +64,14 @@ class Search:
         )
         self.rounds.append(Round(number=0, candidates=(_candidate(self.original, found[self.original]),)))
 
-    def why_stop(self, gate: float, most_rounds: int) -> str | None:
+    def why_stop(self, target: float, most_rounds: int) -> str | None:
         best = self.best
         found_in = next(round.number for round in self.rounds if best in round.candidates)
         if best.holdout.balanced is None:
             return "The holdout split has no score, because its probes failed."
-        if best.holdout.balanced >= gate:
-            return (
-                f"{'The original' if found_in == 0 else f'Round {found_in}'} reached the gate of {gate:g} on holdout."
-            )
+        if best.holdout.balanced >= target:
+            leader = f"Round {found_in}" if found_in else "The original"
+            return f"{leader} reached the target of {target:g} on holdout."
         if not _misses(best):
             return "Nothing is missed on the tune split, so there is nothing to learn from. Add harder queries."
         if self.rounds[-1].number - found_in >= STALL_ROUNDS:
@@ -85,8 +84,8 @@ class Search:
         tried = [candidate.description for round in self.rounds for candidate in round.candidates]
         proposed = yield from propose(best.description, _misses(best), tried)
         found = yield from self._probe(send, f"round-{number}-screen", proposed, dict.fromkeys(self._of("tune"), 1))
-        looks = {text: accuracy(_results(found[text])) for text in proposed}
-        leader = max([*looks.values(), accuracy([query for query in best.queries if query.split == "tune"])])
+        looks = {text: mean_of_rates(_results(found[text])) for text in proposed}
+        leader = max([*looks.values(), mean_of_rates([query for query in best.queries if query.split == "tune"])])
         kept = sorted((text for text in looks if looks[text] >= leader - CLEARLY_WORSE), key=lambda t: -looks[t])[
             :SURVIVORS
         ]
@@ -126,25 +125,27 @@ class Search:
 
     def _probe(
         self, send: Send, name: str, texts: Sequence[str], repeats: dict[SplitQuery, int]
-    ) -> Steps[dict[str, dict[SplitQuery, list[Probe]]]]:
+    ) -> Steps[dict[str, dict[SplitQuery, list[ProbeOutcome]]]]:
         trials = [
-            Trial(None if text == self.original else text, query, n) for text in texts for query, n in repeats.items()
+            QueryRepeats(None if text == self.original else text, query, n)
+            for text in texts
+            for query, n in repeats.items()
         ]
         probes = iter((yield from send(name, trials)) if trials else [])
         return {text: {query: next(probes) for query in repeats} for text in texts}
 
 
-def _results(found: dict[SplitQuery, list[Probe]]) -> list[QueryResult]:
+def _results(found: dict[SplitQuery, list[ProbeOutcome]]) -> list[QueryResult]:
     return [query_result(query, probes) for query, probes in found.items()]
 
 
-def _candidate(description: str, found: dict[SplitQuery, list[Probe]], *, dropped: bool = False) -> Candidate:
+def _candidate(description: str, found: dict[SplitQuery, list[ProbeOutcome]], *, dropped: bool = False) -> Candidate:
     return Candidate(**dict(measurement(description, _results(found))), dropped=dropped)
 
 
 def _merit(candidate: Candidate) -> tuple[float, float, float]:
     holdout = [query for query in candidate.queries if query.split == "holdout"]
-    return candidate.holdout.balanced or 0, accuracy(holdout), candidate.tune.balanced or 0
+    return candidate.holdout.balanced or 0, mean_of_rates(holdout), candidate.tune.balanced or 0
 
 
 def _misses(candidate: Candidate) -> list[QueryResult]:

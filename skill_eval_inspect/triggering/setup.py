@@ -1,4 +1,4 @@
-"""What `trigger` and `tune` settle before any call: the skills on offer, the model, the sandbox and the folder."""
+"""What `trigger` and `tune` settle before any call: the skills on offer, the model and the sandbox."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -44,11 +44,12 @@ class ProbeSetup:
 
     def sandbox(self, observer: Observer) -> SandboxConfig:
         config, arm = self.config, self.arm
-        tests = cache(lambda: (private_paths(config), skill_paths(config, self.subject)))
+        private = cache(lambda: (private_paths(config), skill_paths(config, self.subject)))
         needs = SandboxNeeds(
+            # Only the agent decides whether a probe needs a shell, so the skills are left out.
             shell=shell_need([arm.holding(arm.name, None, {})], []),
             tools=set(config.agent.tools),
-            withheld=lambda path: any(test(path) for test in tests()),
+            withheld=lambda path: any(holds(path) for holds in private()),
             bash_is_optional=True,
         )
         return choose_sandboxes(config, self.options, [arm], self.inputs, needs, observer)[arm.name]

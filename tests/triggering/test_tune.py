@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from skill_eval_inspect.suite.cases import Query, Triggers
-from skill_eval_inspect.triggering.metrics import Probe
+from skill_eval_inspect.triggering.metrics import ProbeOutcome
 from skill_eval_inspect.triggering.search import Search
 from skill_eval_inspect.triggering.splits import split, split_for_tuning
 from tests.support.scripted import say
@@ -63,7 +63,7 @@ def test_apply_changes_the_description_and_no_other_byte(cli, skill):
     text = (skill / "SKILL.md").read_bytes().decode()
     assert (text[: len(before)], text[-len(after) :]) == (before, after)
     assert cli("lint", skill, "--json", code=None).json["skill"]["description"] == BETTER
-    assert "The original reached the gate" in cli("tune", skill, *FOLDER).out
+    assert "The original reached the target" in cli("tune", skill, *FOLDER).out
 
 
 def test_apply_with_iter_writes_the_stored_winner_without_a_call_and_only_then_passes_the_gate(cli, model, skill):
@@ -146,7 +146,7 @@ def test_against_random_firing_an_improvement_is_claimed_in_at_most_one_trial_in
 
         def send(name, trials):
             yield from ()
-            return [[Probe(chance.random() < 0.5) for _ in range(trial.repeats)] for trial in trials]
+            return [[ProbeOutcome(chance.random() < 0.5) for _ in range(trial.repeats)] for trial in trials]
 
         def propose(*_):
             yield from ()
