@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from skill_eval_inspect.atomic import write_atomically
 from skill_eval_inspect.authoring.drafted_cases import DraftedCase, read_drafted
 from skill_eval_inspect.authoring.trials import Trials, failed_command, run_trials, trial_findings
-from skill_eval_inspect.checks.assertions import Fixture
 from skill_eval_inspect.config.options import EvalOptions
 from skill_eval_inspect.config.settings import Config, Packages
 from skill_eval_inspect.engine.jobs import Job, RunResult
-from skill_eval_inspect.errors import PrerequisiteError, SandboxError, StoppedError
+from skill_eval_inspect.errors import InputError, PrerequisiteError, SandboxError, StoppedError
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.reading.globs import workspace_path
+from skill_eval_inspect.records.ids import CaseId
 from skill_eval_inspect.sandboxes.docker.images import BuildError
 from skill_eval_inspect.skill.skill import Subject
 from skill_eval_inspect.suite.cases import Case, Solution
@@ -77,29 +78,37 @@ class DraftSandbox:
 
     def try_cases(self, drafts: Sequence[DraftedCase]) -> Job[list[TriedCase]]:
         tried = [TriedCase(d, {workspace_path(f.path): f.content.encode() for f in d.files}) for d in drafts]
-        numbered = dict(enumerate(tried, 1))
+        numbered: dict[CaseId, TriedCase] = dict(enumerate(tried, 1))
         with tempfile.TemporaryDirectory() as scratch:
             scripts = [
-                self._script_case(n, one, Path(scratch)) for n, one in numbered.items() if one.drafted.fixture_script
+                case.model_copy(
+                    update={"solution": Solution(commands=(f"set -e\n{script}",)), "setup": (), "assertions": ()}
+                )
+                for case in self._read(tried, Path(scratch, "before"))
+                if (script := numbered[case.id].drafted.fixture_script)
             ]
             for number, result in (yield from self._run(scripts)).solved.items():
-                _take_files(numbered[int(number)], result)
-            cases = [self._case(n, one, Path(scratch)) for n, one in numbered.items() if not one.faults]
+                _take_files(numbered[number], result)
+            cases = self._read(tried, Path(scratch, "after"))
             trials = yield from self._run(cases)
         for case in cases:
-            numbered[int(case.id)].faults += [finding.message for finding in trial_findings(case, trials, self._config)]
+            numbered[case.id].faults += [finding.message for finding in trial_findings(case, trials, self._config)]
         return tried
 
-    def _script_case(self, number: int, tried: TriedCase, scratch: Path) -> Case:
-        solution = Solution(commands=(f"set -e\n{tried.drafted.fixture_script}",))
-        case = self._case(number, tried, scratch)
-        return case.model_copy(update={"solution": solution, "setup": (), "assertions": ()})
-
-    def _case(self, number: int, tried: TriedCase, scratch: Path) -> Case:
-        fixtures = [Fixture(source=Path(tempfile.mkdtemp(dir=scratch), "file"), to=path) for path in tried.files]
-        for fixture in fixtures:
-            fixture.source.write_bytes(tried.files[fixture.to])
-        return read_drafted(tried.drafted, self._config, number).model_copy(update={"fixtures": tuple(fixtures)})
+    def _read(self, tried: Sequence[TriedCase], folder: Path) -> list[Case]:
+        """Writes the files of the cases that have no fault under `folder`, and reads them as a suite there."""
+        cases = []
+        for number, one in enumerate(tried, 1):
+            if one.faults:
+                continue
+            fixtures = {path: f"drafted-{number}/{path}" for path in one.files}
+            for path, content in one.files.items():
+                write_atomically(folder / fixtures[path], content)
+            try:
+                cases.append(read_drafted(one.drafted, self._config, folder / "draft.json", number, fixtures))
+            except InputError as error:
+                one.faults.append(str(error))
+        return cases
 
     def _run(self, cases: Sequence[Case]) -> Job[Trials]:
         trials = yield from run_trials(self._config, self._subject, cases, self._options, self._observer, self._folder)

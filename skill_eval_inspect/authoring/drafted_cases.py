@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -16,6 +16,7 @@ from skill_eval_inspect.suite.cases import Case
 from skill_eval_inspect.suite.dialects.case_reader import CaseReader
 from skill_eval_inspect.text.quoting import quoted
 
+_LONGEST_PATH = 200
 _VALUE_KEYS = {"contains": "value", "regex": "pattern", "command": "run"}
 
 
@@ -78,19 +79,24 @@ class DraftedCase(BaseModel):
         return {key: value for key, value in keys.items() if value}
 
 
-def read_drafted(drafted: DraftedCase, config: Config, number: int = 1) -> Case:
-    """Reads the case, less its files, as a suite's would be. Raises InputError for anything that lint would report."""
+def read_drafted(drafted: DraftedCase, config: Config, file: Path, number: int, fixtures: Mapping[str, str]) -> Case:
+    """Reads the case as if it were in the suite `file`. Raises InputError for any problem that reading finds."""
     try:
         paths = [PurePosixPath(workspace_path(file.path)) for file in drafted.files]
     except ValueError as error:
         raise InputError(f"A file's path {error}.") from None
-    if odd := [p for p in paths if not p.name or ".git" in p.parts or any(p in other.parents for other in paths)]:
+    if odd := [path for path in paths if not _can_be_kept(path) or any(path in other.parents for other in paths)]:
         raise InputError(f"{quoted(odd[0])} cannot be the path of a file.")
     if lacking := [c.text for c in drafted.checks if not (c.value if c.type in _VALUE_KEYS else c.path).strip()]:
         raise InputError(f"The check {quoted(lacking[0])} lacks its value or path.")
-    node = Document(config.folder / "draft.json", json.dumps(drafted.written(number, {}))).parse()
-    draft = CaseReader(config).read(node, number)
+    node = Document(file, json.dumps(drafted.written(number, fixtures))).parse()
+    draft = CaseReader(config.model_copy(update={"suite": file})).read(node, number)
     case = draft.case(number)
     if problems := draft.notes.problems:
         raise InputError(" ".join(problem.message.removeprefix(f"{case.place}: ") for problem in problems))
     return case
+
+
+def _can_be_kept(path: PurePosixPath) -> bool:
+    text = str(path)
+    return bool(path.name) and ".git" not in path.parts and text.isprintable() and len(text.encode()) <= _LONGEST_PATH

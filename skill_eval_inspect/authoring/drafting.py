@@ -65,7 +65,7 @@ class Drafter:
     def faults_of(self, drafted: DraftedCase) -> list[str]:
         """What reading and linting the case finds, before anything is run."""
         try:
-            case = read_drafted(drafted, self.config)
+            case = read_drafted(drafted, self.config, self.config.folder / "draft.json", 1, {})
         except InputError as error:
             return [str(error)]
         suite = Suite(source=self.config.folder, cases=(case,))

@@ -34,7 +34,7 @@ def generate_suite(config: Config, options: Options, observer: Observer, ledger:
         raise InputError(f"{located(config.folder)}: the plugin has no skill to draft cases from. Drop --generate.")
     skill_text = describe_skills(config, subject, None)
     asker = Asker(config, options, observer, ledger)
-    folder = claim_folder(config.workspace, "draft")
+    folder = claim_folder(config.workspace, "draft", options.iteration)
     sandbox = DraftSandbox(config, subject, options, observer, folder)
     drafter = Drafter(config, subject, skill_text, (yield from sandbox.programs()))
 

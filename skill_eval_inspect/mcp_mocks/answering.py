@@ -13,7 +13,7 @@ from inspect_ai.util._json import resolve_schema_references
 from skill_eval_inspect.errors import SkillEvalError
 from skill_eval_inspect.frozen import Frozen, fingerprint
 from skill_eval_inspect.mcp_mocks.arguments import first_violation
-from skill_eval_inspect.mcp_mocks.servers import Arguments, MockServer, MockTool, Recording
+from skill_eval_inspect.mcp_mocks.servers import Arguments, MockServer, MockTool, Recording, plain_name
 from skill_eval_inspect.mcp_mocks.templates import fill
 from skill_eval_inspect.models.calls import Generate
 from skill_eval_inspect.prompts import Prompts
@@ -107,7 +107,9 @@ class MockResponder:
             recorded_at=datetime.now(UTC).isoformat(),
             key=key,
         )
-        self.recordings[f"{server.name}/{tool.name}-{key}.json"] = recording.model_dump_json(indent=2) + "\n"
+        self.recordings[f"{plain_name(server.name)}/{tool.name}-{key}.json"] = (
+            recording.model_dump_json(indent=2) + "\n"
+        )
         return answer
 
     def _abort(self, server: MockServer, tool: MockTool, arguments: Arguments, reason: str) -> NoReturn:

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.mcp_mocks.arguments import pattern_of
-from skill_eval_inspect.mcp_mocks.servers import Arguments, MockServer, MockTool, Recording
+from skill_eval_inspect.mcp_mocks.servers import Arguments, MockServer, MockTool, Recording, plain_name
 from skill_eval_inspect.mcp_mocks.templates import file_globs
 from skill_eval_inspect.reading import front_matter
 from skill_eval_inspect.reading.documents import Node, read_document, read_text
@@ -21,10 +21,10 @@ from skill_eval_inspect.reading.walking import is_within, real, walk
 from skill_eval_inspect.text.quoting import located, quoted
 from skill_eval_inspect.text.suggestions import did_you_mean
 
-REPLAY_FOLDER = ".replay"
-
+_REPLAY_FOLDER = ".replay"
 _SERVER_FILE = "_server.md"
 _LISTING_FILE = "_tools.json"
+_LONGEST_TOOL_NAME = 64
 _NAME = re.compile(r"(?!.*__)[A-Za-z0-9_-]+")
 
 
@@ -57,19 +57,25 @@ def read_mock_servers(
 
     No file is read from outside `boundary`. `declared` holds the names of the plugin's own servers.
     """
+    own = {plain_name(written): name for name in declared for written in (name, f"plugin_{plugin}_{name}")}
     by_name: dict[str, list[Path]] = {}
     for folder in folders:
         for server in sorted(folder.glob("[!.]*/")):
             if any(server.glob("*.md")) or (server / _LISTING_FILE).exists():
                 _require_name(server.name, server)
-                own = next((name for name in declared if server.name == f"plugin_{plugin}_{name}"), server.name)
-                by_name.setdefault(own, []).append(server)
+                by_name.setdefault(own.get(server.name, server.name), []).append(server)
     servers = []
     for name, layers in by_name.items():
         if name not in declared and (suggestion := did_you_mean(name, declared, 0.8)):
             notes.warn(f"{located(layers[0])}: the plugin declares no server of this name.{suggestion}")
         if tools := _read_tools(layers, boundary):
-            servers.append(MockServer(name=name, plugin=plugin if name in declared else None, tools=tools))
+            mocked = MockServer(name=name, plugin=plugin if name in declared else None, tools=tools)
+            servers.append(mocked)
+            if len(longest := max(map(mocked.tool_name, tools), key=len)) > _LONGEST_TOOL_NAME:
+                notes.warn(
+                    f"{located(layers[0])}: some providers refuse a tool's name of over {_LONGEST_TOOL_NAME} "
+                    f"characters, such as {quoted(longest)}. If yours does, shorten the server's name."
+                )
     return tuple(servers)
 
 
@@ -165,7 +171,7 @@ def _read_fixtures(body: str, file: Path, boundary: Path) -> dict[str, str]:
 
 
 def _read_recordings(tool: str, server: Path, boundary: Path) -> tuple[Recording, ...]:
-    files = sorted((server.parent / REPLAY_FOLDER / server.name).glob("*.json"))
+    files = sorted((server.parent / _REPLAY_FOLDER / server.name).glob("*.json"))
     own = [_inside(file, boundary) for file in files if file.stem.rpartition("-")[0] == tool]
     return tuple(sorted((read_document(file).parse(Recording) for file in own), key=lambda one: one.recorded_at))
 

@@ -1,5 +1,6 @@
 """A mocked MCP server and its tools. Each holds all that answering needs, so no file is read during a run."""
 
+import re
 from typing import Literal
 
 from pydantic import Field, JsonValue
@@ -7,6 +8,11 @@ from pydantic import Field, JsonValue
 from skill_eval_inspect.frozen import Frozen
 
 Arguments = dict[str, JsonValue]
+
+
+def plain_name(name: str) -> str:
+    """The name with `_` for each character that providers refuse in a tool's name, as Claude Code writes it."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 class Recording(Frozen):
@@ -45,7 +51,7 @@ class MockServer(Frozen):
     @property
     def registered_name(self) -> str:
         """The name under which Claude Code would know the real server."""
-        return f"plugin_{self.plugin}_{self.name}" if self.plugin else self.name
+        return plain_name(f"plugin_{self.plugin}_{self.name}") if self.plugin else self.name
 
     def tool_name(self, tool: MockTool) -> str:
         """What every agent calls the tool."""

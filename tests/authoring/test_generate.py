@@ -53,11 +53,12 @@ def test_a_faulty_case_is_corrected_or_left_out(cli, model, skill):
         drafted_case(2, files=[{"path": "../../escape.txt", "content": ""}]),
         drafted_case(3, checks=[{"type": "regex", "text": "Anything", "value": "^"}]),
         drafted_case(4, fixture_script="touch a"),
+        drafted_case(5, files=[{"path": "skill-eval.toml", "content": ""}]),
     )
     model.proposer = author(cases, corrections=[drafted_case(1), drafted_case(3)])
     notes = cli("init", skill, "--generate", *FOLDER, "--json").json["notes"]
-    assert [case.name for case in load_suite(skill).cases] == ["task-1", "task-3", "task-5", "task-6"]
-    assert [note.partition(" was left out")[0] for note in notes] == ['The case "Task 2"', 'The case "Task 4"']
+    assert [case.name for case in load_suite(skill).cases] == ["task-1", "task-3", "task-6"]
+    assert [note.partition(" was left out")[0] for note in notes] == [f'The case "Task {n}"' for n in (2, 4, 5)]
     assert any("passes when the agent does nothing" in request.text for request in model.requests)
 
 

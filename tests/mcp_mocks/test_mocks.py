@@ -83,10 +83,10 @@ def test_a_case_replaces_the_suites_mocks_tool_by_tool(mocks):
 
 
 def test_a_plugins_server_keeps_claude_codes_name(mocks):
-    files = {"mocks/tracker/a.md": "", "mocks/plugin_p_wiki/a.md": "", "mocks/trackr/a.md": ""}
-    mocks.read(files, plugin="p", declared=["tracker", "wiki"])
+    files = {"mocks/tracker/a.md": "", "mocks/plugin_p_my_wiki/a.md": "", "mocks/trackr/a.md": ""}
+    mocks.read(files, plugin="p", declared=["tracker", "my.wiki"])
     names = {tool.name for tool in mocks.responder.tools()}
-    assert names == {"mcp__plugin_p_tracker__a", "mcp__plugin_p_wiki__a", "mcp__trackr__a"}
+    assert names == {"mcp__plugin_p_tracker__a", "mcp__plugin_p_my_wiki__a", "mcp__trackr__a"}
     assert 'Did you mean "tracker"?' in mocks.notes.problems[0].message
 
 

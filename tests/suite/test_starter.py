@@ -25,3 +25,14 @@ def test_init_neither_overwrites_nor_shadows(author):
     after = contents(author.folder)
     assert before.items() < after.items()
     assert set(after) - set(before) == {"evals/trigger-eval.json", "evals/workspace/.gitignore"}
+
+
+def test_init_gives_the_setup_that_installs_the_skills_dependencies(author):
+    author.write({"requirements.txt": "pillow\n"})
+    assert write_starter(author.config()).notes == ()
+    [command] = author.config().sandbox.skill_setup
+    assert "pip install -r requirements.txt" in command
+
+    author.write({"skill-eval.toml": "[skill_eval]\n"})
+    [advice] = write_starter(author.config()).notes
+    assert advice.endswith(f'skill_setup = ["{command}"]')
