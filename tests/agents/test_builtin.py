@@ -166,7 +166,7 @@ def test_mocked_commands_reply_by_pattern_and_are_recorded(cli, model, make_skil
     ]
     checks = [
         {"type": "tool_used", "tool": "gh", "pattern": "pr create", "max": 1},
-        "It ran `gh pr create --title it's`",
+        "It ran `pr create --title it's`",
     ]
     model.agent = steps(bash('gh pr create --title "it\'s"'), bash("gh auth status"), bash("gh repo delete"))
     skill = make_skill(case(*checks, mocks={"gh": replies}, setup=['gh pr create "it\'s"']))
