@@ -88,7 +88,7 @@ def main() -> None:
             print("The page was not timed: there is no Chromium on PATH.")
         for kept in sys.argv[1:]:
             shutil.copy(report, kept)
-        workspace.create()
+        build(workspace.create(), {"newer": (["P"],)})
         measure("Archive it", lambda: rotate(workspace, keep=1), repeats=1)
         measure("Rotate with nothing to archive", lambda: rotate(workspace, keep=1))
         measure("Unpack it", lambda: reopen(workspace))

@@ -11,7 +11,7 @@ from rich.prompt import Confirm
 from skill_eval_inspect.errors import PrerequisiteError
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.reading.problems import Problem
-from skill_eval_inspect.reports.console import console_for, plain
+from skill_eval_inspect.reports.console import console_for, one_line, plain
 from skill_eval_inspect.reports.wording import dollars
 from skill_eval_inspect.text.counting import counted
 
@@ -73,7 +73,8 @@ class Progress(Observer):
     def finished(self, label: str, outcome: str, spent: float) -> None:
         self._done += 1
         if self._bar:
-            latest = f"{dollars(spent)}  " * (spent > 0) + plain(f"{label}: {outcome}").plain[:70]
+            cost = f"{dollars(spent)}  " if spent > 0 else ""
+            latest = cost + plain(one_line(f"{label}: {outcome}", 70)).plain
             self._bar.update(self._bar.task_ids[0], completed=self._done, description=latest)
         elif self._done % (self._total // _PLAIN_LINES + 1) == 0 or self._done == self._total:
             self.say(f"[{self._done}/{self._total}] {label}: {outcome}")

@@ -29,7 +29,8 @@ def _lines(run: RunDetails) -> Iterator[Text]:
     score = percent(run.pass_rate) if run.status == "graded" else run.status
     yield plain(f"== Case {run.case}, {run.arm}, epoch {run.epoch}: {score}", "bold")
     yield from (plain(note, "yellow") for note in (run.error, *run.notes) if note)
-    yield from (plain("Prompt", "bold"), _block(run.prompt))
+    if run.prompt:
+        yield from (plain("Prompt", "bold"), _block(run.prompt))
     turns = {step.turn for step in run.steps}
     for before, step in zip((None, *run.steps), run.steps, strict=False):
         if not before or before.turn != step.turn:
@@ -63,7 +64,7 @@ def _verdict(verdict: Verdict) -> Iterator[Text]:
     facts = [verdict.by, verdict.step and f"step {verdict.step}", verdict.file, not verdict.counted and "not counted"]
     source = ", ".join(str(fact) for fact in facts if fact)
     yield plain("  ") + plain(*_MARKS[verdict.passed]) + plain(f" {verdict.text} ") + plain(f"({source})", "dim")
-    if verdict.evidence:
+    if verdict.evidence not in ("", verdict.file):
         yield _block(verdict.evidence, "       ", "dim")
 
 
