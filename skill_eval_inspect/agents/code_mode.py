@@ -14,9 +14,9 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
 def calls_in(script: str) -> list[tuple[str, dict[str, str]]]:
-    """Each call as it is written, once, with its main argument.
+    """Lists each call written in the script, with its main argument. A call in a loop is listed once.
 
-    Where that is computed, the script's other strings stand for it, since it is made from them.
+    Where the argument is computed, the script's other strings are given in its place, since it is made from them.
     """
     calls: list[tuple[str, str | None]] = []
     loose: list[str] = []

@@ -41,7 +41,7 @@ class Assertion(Frozen):
 
 
 class Claim(Assertion):
-    """Prose for the grader. Its label is the statement that must hold."""
+    """An assertion in words, which the grader judges."""
 
     text: str
     reference: str | None = None

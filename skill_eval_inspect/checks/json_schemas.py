@@ -1,4 +1,4 @@
-"""Validation against a stranger's JSON Schema: no fetching, and patterns under the time limit."""
+"""Validates against a suite's JSON Schema, without fetching anything and with a time limit on its patterns."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -58,7 +58,7 @@ def _mappings(value: object) -> Iterator[dict[str, Any]]:
 
 
 def _without_drafts(value: Any) -> Any:
-    """jsonschema goes back to its own, untimed validator wherever it meets `$schema`."""
+    """Removes `$schema`, at which jsonschema would switch to its own validator, which has no time limit."""
     if isinstance(value, dict):
         return {k: _without_drafts(v) for k, v in value.items() if not (k == "$schema" and isinstance(v, str))}
     return [_without_drafts(item) for item in value] if isinstance(value, list) else value

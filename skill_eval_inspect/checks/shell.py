@@ -1,10 +1,11 @@
 """Splits a shell script into the commands in it, with tree-sitter's Bash grammar."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,25 +13,24 @@ if TYPE_CHECKING:
 
 _COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
 _SHELLS = ("sh", "bash", "zsh", "dash")
-_RUNNERS = (*_SHELLS, "python", "node", "ruby", "perl", "make", "npm", "npx", "uv", "xargs", "source")
+_RUNNERS = (*_SHELLS, "python", "node", "ruby", "perl", "make", "npm", "npx", "uv", "source")
+_WRAPPERS = ("time", "timeout", "sudo", "env", "nice", "nohup", "exec", "xargs")
+_WRAPPER_OPTION = re.compile(r"-|\d|\w+=")
 _NESTED_SHELLS = 4
 
 
 @dataclass(frozen=True)
 class ShellCommand:
     text: str
-    """From the program's name on, with its arguments, redirections and here-document."""
-    whole: str
-    """The same with the variables that are set in front of it."""
+    """As written, with its variables, arguments, redirections and here-document."""
+    bare: str
+    """The same from the program's name on, without variables, a wrapper such as `sudo`, or the program's folder."""
+    runs_script: bool
+    """Whether it starts an interpreter, a build tool or a program given by its path, which may run others."""
     program: str
     """The name of the program, without its folder."""
     inner: int
     """How many of the commands just before this one are written inside it, as in `$(...)` or `sh -c '...'`."""
-
-    @property
-    def runs_script(self) -> bool:
-        """Whether it starts an interpreter, a build tool or a program given by its path, which may run others."""
-        return self.program.rstrip("0123456789.") in _RUNNERS or "/" in self.text.partition(" ")[0]
 
 
 @dataclass(frozen=True)
@@ -90,16 +90,31 @@ def _bash() -> "Language":
 
 
 def _command(node: "Node", source: bytes, inner: int) -> ShellCommand:
-    name = node.child_by_field_name("name") or node
-    redirects = _redirects(node)
+    def written(start: int, end: int) -> str:
+        return source[start:end].decode(errors="replace").replace("\\\n", "")
+
+    redirects, name = _redirects(node), (_words(node) or [node])[0]
     # The grammar leaves out the lone dash of `python - <<EOF`.
-    gap = source[node.end_byte : redirects[0].start_byte].decode(errors="replace").rstrip() if redirects else ""
+    gap = written(node.end_byte, redirects[0].start_byte).rstrip() if redirects else ""
     redirections = gap + "".join(map(_redirection, redirects))
-    text, whole = (
-        source[start : node.end_byte].decode(errors="replace").replace("\\\n", "") + redirections
-        for start in (name.start_byte, node.start_byte)
+    program = _program(name)
+    return ShellCommand(
+        text=written(node.start_byte, node.end_byte) + redirections,
+        bare=program + written(name.end_byte, node.end_byte) + redirections,
+        runs_script=program.rstrip("0123456789.") in _RUNNERS or "/" in _text(name),
+        program=program,
+        inner=inner,
     )
-    return ShellCommand(text, whole, _program(node), inner)
+
+
+def _words(node: "Node") -> list["Node"]:
+    """The program and its arguments, without any wrapper such as `timeout 60` in front."""
+    words = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
+    while words and _program(words[0]) in _WRAPPERS:
+        if not (wrapped := list(dropwhile(lambda word: _WRAPPER_OPTION.match(_text(word)), words[1:]))):
+            break
+        words = wrapped
+    return words
 
 
 def _redirects(node: "Node") -> list["Node"]:
@@ -121,10 +136,10 @@ def _redirection(node: "Node") -> str:
 
 def _nested_script(node: "Node") -> str | None:
     """The script that the command hands to another shell."""
-    program = _program(node)
-    if program != "eval" and program not in _SHELLS:
+    name, *arguments = _words(node) or [node]
+    if (program := _program(name)) != "eval" and program not in _SHELLS:
         return None
-    words = [_unquoted(argument) for argument in node.children_by_field_name("argument")]
+    words = [_unquoted(argument) for argument in arguments]
     if program == "eval":
         return " ".join(words)
     for option, script in pairwise(words):
@@ -136,9 +151,8 @@ def _nested_script(node: "Node") -> str | None:
     return None
 
 
-def _program(node: "Node") -> str:
-    name = node.child_by_field_name("name")
-    return _unquoted(name).rpartition("/")[2] if name else ""
+def _program(name: "Node") -> str:
+    return _unquoted(name).rpartition("/")[2] if name.type not in _COMMANDS else _text(name)
 
 
 def _unquoted(node: "Node") -> str:

@@ -17,6 +17,7 @@ TITLES: dict[Target, str] = {
     "files": "the list of new files",
     "mock_calls": "the list of mocked calls",
 }
+_NO_MOCK_CALLS = "(no mocked tool calls)"
 
 
 class Excerpt(NamedTuple):
@@ -41,7 +42,9 @@ def excerpts(run: FinishedRun, target: Target, turn: int | None, *, as_json: boo
         case "files":
             return [Excerpt(path) for path in run.created if not in_dependency_folder(path)]
         case "mock_calls":
-            return [Excerpt(_mock_line(step), n) for n, step in steps if step.kind == "mock"]
+            return [Excerpt(_mock_line(step), n) for n, step in steps if step.kind == "mock"] or [
+                Excerpt(_NO_MOCK_CALLS)
+            ]
         case "trace":
             return [Excerpt(_trace_entry(step, as_json=as_json), n) for n, step in steps if step.kind != "user"]
 

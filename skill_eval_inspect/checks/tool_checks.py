@@ -67,9 +67,9 @@ class CallPattern(Frozen):
         script, last_match = parse_script(call.command), None
         for index, command in enumerate(script.commands):
             counted_inside = last_match is not None and last_match >= index - command.inner
-            if not counted_inside and self._matches(command.text, command.whole):
+            if not counted_inside and self._matches(command.text, command.bare):
                 last_match = index
-                yield Use(number, index, number, command.whole)
+                yield Use(number, index, number, command.text)
         # A description of the command is the model's words, and no part of what was run.
         arguments = {name: value for name, value in call.arguments.items() if name not in ("cmd", "description")}
         as_run = call.model_copy(update={"input": json.dumps(arguments | {"command": script.text}, ensure_ascii=False)})

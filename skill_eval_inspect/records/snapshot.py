@@ -40,6 +40,8 @@ TREE = TypeAdapter(Tree)
 
 
 class Repository(Frozen):
+    """The state of a git repository in the workspace at the end of a run."""
+
     path: str
     branch: str
     status: str
@@ -47,6 +49,8 @@ class Repository(Frozen):
 
 
 class Snapshot(Frozen):
+    """A run's steps and its changes to the workspace. File contents are in the store, under their digests."""
+
     prompt: str = ""
     """The first message as this arm's agent got it, with all that we added. Older snapshots do not have it."""
     system: str | None = None
@@ -109,10 +113,12 @@ class FinishedRun:
 
     @property
     def before(self) -> Tree:
+        """The files that the agent was given."""
         return _tree(self.store.path(self.snapshot.start))
 
     @cached_property
     def after(self) -> Tree:
+        """The files at the end of the run."""
         return {path: file for path, file in (self.before | self.snapshot.changes).items() if file}
 
     @cached_property
@@ -144,6 +150,7 @@ class FinishedRun:
         return self.after[path].digest if path in self.after else None
 
     def read(self, path: str) -> bytes | None:
+        """None for a link, or for a file that was not kept or is too large."""
         digest = self.digest(path)
         return self.store.path(digest).read_bytes() if digest and self.after[path].size <= READ_BYTES else None
 

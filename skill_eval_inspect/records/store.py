@@ -16,12 +16,13 @@ class Store:
     folder: Path
 
     def path(self, digest: str) -> Path:
-        """A digest may come from a stranger's results, so it can lead nowhere else."""
+        """The file that holds this content. The digest is checked, since results may come from someone else."""
         if not re.fullmatch("[0-9a-f]{64}", digest) or (path := self.folder / digest).is_symlink():
             raise InputError(f"{self.folder} has no content called {digest[:80]!r}.")
         return path
 
     def add(self, content: IO[bytes] | bytes) -> str:
+        """Stores the content and returns its digest."""
         stream = io.BytesIO(content) if isinstance(content, bytes) else content
         self.folder.mkdir(parents=True, exist_ok=True)
         digest = hashlib.sha256()
@@ -41,7 +42,7 @@ class Store:
         return self.path(digest).read_bytes().decode(errors="replace")
 
     def keep(self, source: Path, digest: str) -> bool:
-        """Copies a file in unless its content is here. False if it no longer has that digest."""
+        """Copies a file in, unless its content is already here. Returns False if the file no longer has that digest."""
         if self.path(digest).exists():
             return True
         with source.open("rb") as content:

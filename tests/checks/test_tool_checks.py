@@ -16,6 +16,7 @@ def uses(pattern, *steps, **keys):
         ("for r in a b; do git push $r; done; if git push; then :; fi", 2),
         ('echo "$(git push)" `git push`', 2),
         ("GIT_TRACE=1 git push", 1),
+        ("time git push; timeout -v 60s sudo env A=1 /usr/bin/git push; nice sh -c 'git push'; time", 3),
         ("bash -lc 'make && git push'; eval \"git push\"", 2),
         ("sh <<'EOF'\nmake\ngit push\nEOF", 1),
         ("cat > a <<EOF && git push\ntext\nEOF", 1),
@@ -42,6 +43,8 @@ def test_each_command_of_a_shell_call_counts_and_quoted_text_does_not(script, co
         ("> out.txt$", "cd a && make > out.txt", 1),
         ("openpyxl", "python - <<EOF\nimport openpyxl\nEOF", 1),
         ("^python - ", "python - <<EOF\npass\nEOF", 1),
+        ("^sudo", "make && sudo make install", 1),
+        ("^export A=/b", "cd a; export A=/b", 1),
         ("^CI=1 make", "CI=1 make", 1),
     ],
 )
