@@ -82,6 +82,3 @@ def score_of(grading: Grading, metadata: dict[str, JsonValue]) -> Score:
     if grading.pass_rate is None:
         return Score.unscored(explanation=explanation, metadata=metadata)
     return Score(value=grading.pass_rate, explanation=explanation, metadata=metadata)
-
-
-_score = score_of

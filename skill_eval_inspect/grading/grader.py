@@ -45,7 +45,7 @@ class _Answer(BaseModel):
     passed: bool
 
 
-class _Reply(BaseModel):
+class _Answers(BaseModel):
     verdicts: list[_Answer]
 
 
@@ -57,8 +57,8 @@ class _Unread(NamedTuple):
         return bool(self.steps or self.files)
 
 
-class Reading(NamedTuple):
-    """What came of one vote."""
+class Vote(NamedTuple):
+    """The outcome of asking the grader once about every claim."""
 
     verdicts: list[Verdict]
     unseen: list[str]
@@ -68,7 +68,7 @@ class Reading(NamedTuple):
 
 async def ask_grader(
     generate: Generate, case: Case, claims: Sequence[Claim], run: FinishedRun, *, room: int, shows_files: bool
-) -> Reading:
+) -> Vote:
     """If the provider finds a page of `room` characters too long, it starts again with smaller pages."""
     while True:
         try:
@@ -92,7 +92,7 @@ class _Grader:
         """The page on which each answer was given."""
         self._requests: list[str] = []
 
-    async def read(self, run: FinishedRun, *, shows_files: bool) -> Reading:
+    async def read(self, run: FinishedRun, *, shows_files: bool) -> Vote:
         labels = [claim.label for claim in self._claims.values()]
         room = max(self._room - len(self._brief(list(self._claims))), self._room // 2)
         self._evidence = await to_thread.run_sync(lambda: Evidence(run, labels, room=room, shows_files=shows_files))
@@ -104,14 +104,14 @@ class _Grader:
             if not waiting or (page := await to_thread.run_sync(self._evidence.next_page, steps, files)) is None:
                 break
             await self._ask(sorted(waiting), page)
-        return Reading([self._verdict(number) for number in self._claims], self._evidence.unseen, self._requests)
+        return Vote([self._verdict(number) for number in self._claims], self._evidence.unseen, self._requests)
 
     async def _ask(self, numbers: list[int], page: Page) -> None:
         closing = ContentText(text=f"The record ends here. Give your verdicts on assertions {numbers}.")
         request = ChatMessageUser(content=[ContentText(text=self._brief(numbers)), *page.content(), closing])
         messages: list[ChatMessage] = [ChatMessageSystem(content=PROMPTS.render("grader.md")), request]
         self._requests.append(request.text)
-        reply = await ask_for(_Reply, self._call, "grader", messages, lambda r: self._objection(r, numbers, page))
+        reply = await ask_for(_Answers, self._call, "grader", messages, lambda r: self._objection(r, numbers, page))
         for answer in reply.verdicts:
             earlier = self._answers.get(answer.id)
             # Finding nothing on one more page leaves the verdict as it was.
@@ -137,7 +137,7 @@ class _Grader:
             claims=claims,
         )
 
-    def _objection(self, reply: _Reply, numbers: list[int], page: Page) -> str | None:
+    def _objection(self, reply: _Answers, numbers: list[int], page: Page) -> str | None:
         """What is wrong with the reply, if anything."""
         if sorted(answer.id for answer in reply.verdicts) != numbers:
             return f"Give exactly one verdict for each of these ids: {numbers}."

@@ -11,7 +11,7 @@ from skill_eval_inspect.checks.paths import entered_folders, named_folders
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import fingerprint
 from skill_eval_inspect.grading.evidence import room_in
-from skill_eval_inspect.grading.grader import PROMPTS, Reading, ask_grader
+from skill_eval_inspect.grading.grader import PROMPTS, Vote, ask_grader
 from skill_eval_inspect.grading.rubric import Rubric
 from skill_eval_inspect.log import log
 from skill_eval_inspect.models.calls import Generate, brief
@@ -49,18 +49,18 @@ async def _vote(rubric: Rubric, run: FinishedRun, generate: Generate) -> Grading
     """The grader's verdicts on the claims alone."""
     claims, room = _claims(rubric.case), room_in(rubric.grader_model)
 
-    async def one_vote() -> Reading:
+    async def one_vote() -> Vote:
         try:
             return await ask_grader(generate, rubric.case, claims, run, room=room, shows_files=rubric.shows_files)
         except Exception as error:
             # Raising would have Inspect run the agent again, when only the grading is lost.
             log.warning("the grader gave no verdicts", reason=brief(error))
-            return Reading([Verdict(passed=None, evidence=NOT_GRADED + brief(error))] * len(claims), [], [])
+            return Vote([Verdict(passed=None, evidence=NOT_GRADED + brief(error))] * len(claims), [], [])
 
-    readings = await collect(*(one_vote() for _ in range(rubric.votes)))
-    first = next((reading for reading in readings if reading.requests), readings[0])
+    votes = await collect(*(one_vote() for _ in range(rubric.votes)))
+    first = next((vote for vote in votes if vote.requests), votes[0])
     return Grading(
-        expectations=tuple(_majority(votes) for votes in zip(*(reading.verdicts for reading in readings), strict=True)),
+        expectations=tuple(_majority(verdicts) for verdicts in zip(*(vote.verdicts for vote in votes), strict=True)),
         unseen=tuple(first.unseen),
         shown=tuple(run.store.add(request.encode(errors="replace")) for request in first.requests),
     )
