@@ -18,6 +18,9 @@ from skill_eval_inspect.sandboxes.layout import HOME, SKILLS, WORKSPACE
 from skill_eval_inspect.sandboxes.opening import open_workspace
 from skill_eval_inspect.sandboxes.workspace import Workspace
 
+SETUP_FAILED = "The setup command"
+"""Starts the error of a run whose case's own setup failed."""
+
 _GIT_IDENTITY = Entry(
     f"{HOME}/.gitconfig",
     b"[user]\nname = Agent\nemail = agent@example.com\n[init]\ndefaultBranch = main\n[safe]\ndirectory = *\n",
@@ -72,9 +75,9 @@ class Staging:
             try:
                 output = await workspace.run(command, work.limits.command_seconds)
             except DiskLimitError as error:
-                raise SetupError(f"The setup command `{command}` failed: {error}") from None
+                raise SetupError(f"{SETUP_FAILED} `{command}` failed: {error}") from None
             if output.exit_code != 0:
-                raise SetupError(f"The setup command `{command[:200]}` failed: {output.shown(400)}")
+                raise SetupError(f"{SETUP_FAILED} `{command[:200]}` failed: {output.shown(400)}")
         if work.setup:
             # Neither the servers nor the calls of the setup are the agent's.
             await workspace.spare_processes()
