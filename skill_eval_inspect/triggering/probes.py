@@ -61,7 +61,8 @@ def open_probes(
         if before != inputs and (before or (folder / f"{kind}.json").exists()):
             raise InputError(
                 f"{located(folder)} cannot be resumed, because the skill, its neighbours, the queries, or the "
-                "flags or settings for the model, agent, sandbox or epochs changed. Restore them, or drop --resume to start anew."
+                "flags or settings for the model, agent, sandbox or epochs changed. "
+                "Restore them, or drop --resume to start anew."
             )
         probes.journal.add(JournalEntry(key="inputs", inputs=inputs))
         setup.inputs.copy_to(Store(folder / "files"))

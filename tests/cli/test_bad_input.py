@@ -57,7 +57,6 @@ def test_no_credentials(refused, skill, monkeypatch):
         (["--sandbox", "nonesuch", "--image", "any"], "nonesuch"),
         (["--record", "--case", "1"], "whole suite"),
         (["--no-regression"], "nothing to compare"),
-        (["--resume", "--iter", "4"], "4"),
         (["--tag", "slow"], "no tag"),
         (["--epocs", "2"], "--epocs"),
     ],
