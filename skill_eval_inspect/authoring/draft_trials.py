@@ -11,7 +11,7 @@ from skill_eval_inspect.authoring.trials import Trials, failed_command, run_tria
 from skill_eval_inspect.config.options import EvalOptions
 from skill_eval_inspect.config.settings import Config, Packages
 from skill_eval_inspect.engine.jobs import Job, RunResult
-from skill_eval_inspect.errors import InputError, PrerequisiteError, SandboxError, StoppedError
+from skill_eval_inspect.errors import InputError, PrerequisiteError, SandboxError
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.reading.globs import workspace_path
 from skill_eval_inspect.records.ids import CaseId
@@ -45,21 +45,23 @@ class DraftSandbox:
         self._options = options
         self._observer = observer
         self._folder = folder
+        self.failure: str | None = None
+        """Why some case was not tried, such as a spent budget."""
 
     def programs(self) -> Job[str | None]:
         """What is installed, in words for a model; None if there is no shell."""
         if self._options.sandbox != "folder" and "bash" in self._config.agent.tools:
             case = Case(id="programs", prompt="List the programs.", solution=Solution(commands=(_LIST_PROGRAMS,)))
             try:
-                result = (yield from self._run([case])).solved[case.id]
+                result = (yield from self._run([case])).solved.get(case.id)
             except PrerequisiteError as error:
                 if self._options.sandbox or self._options.image:
                     raise
                 reason = str(error).partition("\n")[0]
                 self._observer.warn(f"The draft will have no binary fixtures, setup or command checks. {reason}")
             else:
-                if not result.left:
-                    raise SandboxError(f"The sandbox did not start: {result.record.error}")
+                if not (result and result.left):
+                    raise SandboxError(f"The sandbox did not start: {self.failure}")
                 return "\n".join(step.output for step in result.left.snapshot.calls)
         self._options = replace(self._options, sandbox="folder")
         return None
@@ -87,8 +89,9 @@ class DraftSandbox:
                 for case in self._read(tried, Path(scratch, "before"))
                 if (script := numbered[case.id].drafted.fixture_script)
             ]
-            for number, result in (yield from self._run(scripts)).solved.items():
-                _take_files(numbered[number], result)
+            solved = (yield from self._run(scripts)).solved
+            for case in scripts:
+                _take_files(numbered[case.id], solved.get(case.id))
             cases = self._read(tried, Path(scratch, "after"))
             trials = yield from self._run(cases)
         for case in cases:
@@ -112,14 +115,15 @@ class DraftSandbox:
 
     def _run(self, cases: Sequence[Case]) -> Job[Trials]:
         trials = yield from run_trials(self._config, self._subject, cases, self._options, self._observer, self._folder)
-        if trials.stopped:
-            raise StoppedError(trials.stopped)
+        self.failure = trials.failure or self.failure
         return trials
 
 
-def _take_files(tried: TriedCase, result: RunResult) -> None:
+def _take_files(tried: TriedCase, result: RunResult | None) -> None:
     """Takes what the fixture script left in the workspace as the case's fixtures."""
-    if (failure := result.record.error or failed_command(result)) or not (run := result.left):
+    if not (result and (run := result.left)):
+        tried.faults.append("Its fixture_script could not be run.")
+    elif failure := failed_command(result):
         tried.faults.append(f"The fixture_script failed: {failure}")
     elif len(run.after) > MOST_FILES or sum(file.size for file in run.after.values()) > MOST_BYTES:
         tried.faults.append(f"The fixture_script left over {MOST_FILES} files or {MOST_BYTES // 10**6} MB. Make less.")

@@ -13,6 +13,7 @@ from skill_eval_inspect.checks.tools import canonical_tool
 from skill_eval_inspect.config.options import EvalOptions
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.engine.jobs import Batch, Job, RunResult
+from skill_eval_inspect.engine.staging import SETUP_FAILED
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.plan import planned
 from skill_eval_inspect.plan.specs import RunSpec
@@ -35,7 +36,8 @@ class Trials:
     """With the baseline's workspace, and an agent that does nothing."""
     solved: dict[CaseId, RunResult] = field(default_factory=dict)
     """With the skill installed, and the case's solution in place of an agent."""
-    stopped: str | None = None
+    failure: str | None = None
+    """Why some runs are missing, through no fault of their cases."""
 
 
 def run_trials(
@@ -57,10 +59,16 @@ def run_trials(
     specs = [spec for spec in plan.specs if _is_worth_running(spec, worth_trying[spec.case_id])]
 
     def finished(spec: RunSpec, result: RunResult) -> str:
-        (trials.solved if spec.id.arm == WITH_SKILL else trials.idle)[spec.case_id] = result
-        return "error" if result.record.error else "tried with no model"
+        error = result.record.error
+        if error and not error.startswith(SETUP_FAILED):
+            trials.failure = error
+        else:
+            (trials.solved if spec.id.arm == WITH_SKILL else trials.idle)[spec.case_id] = result
+        return "error" if error else "tried with no model"
 
-    trials.stopped = yield Batch(skill=subject.name, folder=folder, store=store, specs=specs, finished=finished)
+    stopped = yield Batch(skill=subject.name, folder=folder, store=store, specs=specs, finished=finished)
+    if len(trials.idle) + len(trials.solved) < len(specs):
+        trials.failure = stopped or trials.failure
     return trials
 
 
@@ -85,7 +93,7 @@ def untried_checks(cases: Sequence[Case], config: Config) -> Iterator[str]:
 def _idle_findings(case: Case, result: RunResult) -> Iterator[AuditFinding]:
     """A setup that fails, and each check that asks for work yet passes when none is done."""
     if result.record.error:
-        yield AuditFinding.about(case, "setup_fails" if case.setup else "cannot_run", result.record.error)
+        yield AuditFinding.about(case, "setup_fails", result.record.error)
         return
     for check, verdict in zip(_checks_of(case), result.record.grading.expectations, strict=True):
         if verdict.passed and not _is_guard(check):

@@ -77,7 +77,7 @@ def _audit(
     try:
         trials = yield from run_trials(config, subject, runnable, options, observer, folder)
     except PrerequisiteError as error:
-        trials = Trials(stopped=str(error))
+        trials = Trials(failure=str(error))
     reviewed, review = cases_to_review(runnable, config, subject, suite), SuiteReview()
     if asker and reviewed:
         observer.say(f"{subject.name}: {asker.model} is reviewing {counted(len(reviewed), 'case')}.")
@@ -94,7 +94,7 @@ def _audit(
         message = f"No case exercises this: {part}"
         found.append(AuditFinding(level="warning", kind="not_exercised", place=located(suite.source), message=message))
 
-    unfinished = {"Not every setup and check was tried.": trials.stopped, "The review is not whole.": review.failure}
+    unfinished = {"Not every setup and check was tried.": trials.failure, "The review is not whole.": review.failure}
     faults = [f"{what} {why}" for what, why in unfinished.items() if why]
     return AuditReport(
         skill=subject.name,

@@ -53,11 +53,14 @@ def generate_suite(config: Config, options: Options, observer: Observer, ledger:
     notes = [f"The case {quoted(one.drafted.name)} was left out. {one.faults[0]}" for one in tried if one.faults]
     if not (sound := [one for one in tried if not one.faults]):
         raise UnusableReplyError("\n".join(["No drafted case could be used, so nothing was written.", *notes]))
+    if sandbox.failure:
+        notes.append(f"Not every case was tried; `skill-eval audit` tries them. {sandbox.failure}")
     if answers.failure:
         notes.append(f"No trigger queries were drafted; `skill-eval trigger --generate` tries again. {answers.failure}")
     queries = cast(DraftedQueries | None, answers.by_name.get("queries"))
     report = _write(config, subject.name, asker.model, sound, queries, packages)
-    outcome = {"notes": (*notes, *report.notes), "complete": not answers.failure, "cost_usd": asker.usage.cost_usd}
+    complete = not (answers.failure or sandbox.failure)
+    outcome = {"notes": (*notes, *report.notes), "complete": complete, "cost_usd": asker.usage.cost_usd}
     return report.model_copy(update=outcome)
 
 
@@ -72,7 +75,7 @@ def _corrected(
         readable = [case for case in pending if not tried[case.name].faults]
         tried |= {one.drafted.name: one for one in (yield from sandbox.try_cases(readable))}
         faults = {name: one.faults for name, one in tried.items() if one.faults}
-        if not (faults and corrections_left):
+        if not faults or not corrections_left or sandbox.failure:
             break
         question = partial(drafter.correct, suite=draft, faults=faults)
         answers = yield from asker.ask({"corrections": question}, folder)

@@ -66,8 +66,13 @@ def test_no_usable_draft_leaves_the_starter_alone(cli, model, skill):
     cli("init", skill)
     starter = (skill / "evals/evals.json").read_text()
     model.proposer = lambda request: say('{"cases": []}')
-    assert "nothing was written" in cli("init", skill, "--generate", *FOLDER, code=2).err
+    assert "nothing was written" in cli("init", skill, "--generate", *FOLDER, code=3).err
     assert (skill / "evals/evals.json").read_text() == starter
+
+
+def test_a_draft_that_spends_the_budget_is_still_written(cli, model, skill):
+    cli("init", skill, "--generate", *FOLDER, "--max-cost", "0.0000001", "-j", 1, code=3)
+    assert len(load_suite(skill).cases) == 6
 
 
 @pytest.mark.docker
