@@ -133,9 +133,11 @@ def _provider(
         if ask_docker:
             engine.client()
     except PrerequisiteError as error:
-        if options.sandbox or needs.shell or ("bash" in needs.tools and not needs.bash_is_optional):
+        if needs.shell or ("bash" in needs.tools and not needs.bash_is_optional):
             why = needs.shell or "the agent has bash"
             raise PrerequisiteError(f"{error}\nA shell is needed because {why}. {_WITHOUT_DOCKER}") from error
+        if options.sandbox:
+            raise PrerequisiteError(f"{error}\nOr leave out --sandbox, since no shell is needed.") from error
         observer.warn("Docker is not available. No shell is needed, so the agent works in a temporary folder.")
         return FOLDER
     return named

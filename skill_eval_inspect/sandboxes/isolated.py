@@ -130,7 +130,7 @@ def _parse(printed: str) -> Listing:
 
 
 def _read_archive(archive: IO[bytes], store: Store) -> dict[str, Fetched]:
-    """Members are stored by content and never extracted, so no name in the archive decides where a byte goes."""
+    """Adds each member to the store. Nothing is extracted, so a member's name cannot choose where it is written."""
     archive.seek(0)
     fetched: dict[str, Fetched] = {}
     try:

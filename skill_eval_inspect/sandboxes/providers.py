@@ -38,7 +38,7 @@ cat >"$1" || exit {errno.EACCES}"""
 
 
 class _Provider(SandboxEnvironment):
-    """A sandbox that queues for its slot before the run's clock starts."""
+    """What our two providers share. Each sandbox waits for a free slot before the run's clock starts."""
 
     spec_type: ClassVar[type[FolderSpec]]
 
@@ -189,7 +189,7 @@ class FolderSandbox(_Provider):
         raise PermissionError(errno.EACCES, "There is no shell without Docker", cmd[0])
 
     def host_path(self, path: str) -> Path:
-        """No link is ever made in the folder, so a normalised path cannot leave it."""
+        """Where a path in the sandbox is on this machine. The folder holds no link, so the path cannot leave it."""
         path = posixpath.normpath(posixpath.join(WORKSPACE, path))
         if not f"{path}/".startswith((f"{WORKSPACE}/", f"{SKILLS}/")):
             raise PermissionError(errno.EACCES, f"Only {WORKSPACE} and {SKILLS} can be reached", path)
@@ -219,7 +219,7 @@ def _named(path: str) -> Iterator[None]:
 
 
 def _only_the_agent(user: str | None) -> None:
-    """Inspect probes for root before every run. Refusing here, first, is what lets the container start lazily."""
+    """Refuses any other user. Inspect tries root before every run, and must not start the container by doing so."""
     if user not in (None, "agent", str(UID)):
         raise SandboxUserUnsupportedError(f"Commands run only as the agent, not as {user}.")
 

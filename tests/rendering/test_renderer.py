@@ -23,6 +23,7 @@ RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 SVG = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 10"><rect width="9" height="9" fill="#f00"/></svg>'
 PAGE = b"""<!doctype html><link rel="stylesheet" href="/site.css"><script type="module" src="app.js"></script>
 <script src="https://cdn.example/chart.js"></script><img src="absent.png"><p>caf\xc3\xa9</p>
+<script type="module" src="/src/main.tsx"></script><script>fetch("/api/items")</script>
 <div style="width: 900px; height: 1700px"></div>"""
 SITE = {
     "dist/index.html": PAGE,
@@ -129,7 +130,8 @@ async def test_a_page_is_drawn_at_two_widths_with_its_own_scripts_and_styles(sto
         "café",
     ]
     assert "At 375 px the page is 908 px wide, so it overflows sideways." in page.notes
-    assert "https://cdn.example/chart.js" in page.notes[-1]
+    assert "https://cdn.example/chart.js" in page.notes[-2]
+    assert all(words in page.notes[-1] for words in ("static file", "/src/main.tsx", "/api/items"))
 
 
 @pytest.mark.docker

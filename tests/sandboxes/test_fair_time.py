@@ -8,7 +8,7 @@ import pytest
 
 from skill_eval_inspect.sandboxes.docker import clock, cpu, engine
 from skill_eval_inspect.sandboxes.docker.cores import CoreQueue
-from skill_eval_inspect.sandboxes.docker.cpu import Reading, ThreadTime
+from skill_eval_inspect.sandboxes.docker.cpu import CpuCounters, ThreadTime
 from skill_eval_inspect.sandboxes.docker.workspace import ContainerWorkspace
 from skill_eval_inspect.sandboxes.providers import ContainerSandbox
 from skill_eval_inspect.sandboxes.specs import ContainerSpec
@@ -20,7 +20,7 @@ BURN = "(ulimit -t 1; while :; do :; done)"
 
 def after(*, used, threads=(), runnable=0, others=10, load=24):
     times = {str(number): ThreadTime(*time) for number, time in enumerate(threads)}
-    return Reading(used, times, runnable, machine_used=used + others, machine_runnable=load)
+    return CpuCounters(used, times, runnable, machine_used=used + others, machine_runnable=load)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def after(*, used, threads=(), runnable=0, others=10, load=24):
     ],
 )
 def test_the_wait_in_ten_seconds(runnable_before, reading, cpus, waited):
-    interval = cpu.between(Reading(runnable=runnable_before), reading, 10, cpus=cpus, cores=2)
+    interval = cpu.between(CpuCounters(runnable=runnable_before), reading, 10, cpus=cpus, cores=2)
     assert interval.waited == pytest.approx(waited)
 
 
@@ -52,7 +52,7 @@ def test_counters_are_read_whatever_a_process_is_called():
 /proc/1/task/1/schedstat:5 5 5
 /proc/9/task/9/schedstat:1000000000 3000000000 5
 """
-    assert Reading.parse(printed.encode()) == Reading(8.48, {"9": ThreadTime(1, 3)}, 1, 10, 7)
+    assert CpuCounters.parse(printed.encode()) == CpuCounters(8.48, {"9": ThreadTime(1, 3)}, 1, 10, 7)
 
 
 @pytest.mark.anyio
@@ -90,6 +90,22 @@ async def test_an_agents_own_timeout_is_unfair_only_after_a_long_wait(monkeypatc
         await workspace.sandbox.exec(["sleep", "1"])
         workspace.killed_by_agent("npm test", time.monotonic() - began)
     assert (workspace.killed, workspace.timed_out_unfairly(run_timed_out=True)) == (["npm test"], unfair)
+
+
+@pytest.mark.docker
+@pytest.mark.anyio
+async def test_a_run_that_ends_during_a_command_frees_its_core(monkeypatch):
+    queue = CoreQueue(1)
+    monkeypatch.setattr(clock.CoreQueue, "shared", lambda cores: queue)
+    async with AsyncExitStack() as held:
+        workspace = ContainerWorkspace(ContainerSandbox(ContainerSpec(image="debian:bookworm-slim"), held), ())
+        await workspace.stage([])
+        await workspace.take_core()
+        next_run = asyncio.create_task(queue.enter("next"))
+        await asyncio.sleep(0.01)
+        assert not next_run.done()
+        await workspace.listing(stop_processes=True)
+        assert next_run.done()
 
 
 @pytest.fixture

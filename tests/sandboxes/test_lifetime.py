@@ -106,7 +106,7 @@ def test_a_lost_container_is_retried_then_an_error_and_never_tool_output(cli, mo
     result = cli("iterate", make_skill(case()), "--json", code=code).json
     assert result["runs"][0]["status"] == status
     assert {request.last for request in model.requests if request.turn} == {"fine\n"}
-    assert result["spent"]["retried"]["calls"] == 2
+    assert sum(role["calls"] for role in result["spent"].values()) == len(model.requests)
 
 
 def test_a_run_does_not_queue_behind_the_spares(monkeypatch):

@@ -5,6 +5,7 @@ It writes pictures and `report.json` into the current folder.
 
 import json
 import mimetypes
+import re
 import sys
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -13,6 +14,7 @@ from urllib.parse import quote, unquote, urlsplit
 from playwright.sync_api import Browser, ConsoleMessage, Page, Route, sync_playwright
 
 ORIGIN = "http://localhost"
+NEEDS_A_BUILD = re.compile(r"(^|/)node_modules/|\.(tsx?|jsx|vue|svelte|scss)$")
 SCREENS = {"desktop": (1280, 800), "phone": (375, 812)}
 PART_HEIGHT = 1600
 MAX_PARTS = 4
@@ -54,6 +56,7 @@ class Drawing:
         self._errors: list[str] = []
         self._notes: list[str] = []
         self._remote: list[str] = []
+        self._unserved: list[str] = []
 
     def draw_html(self) -> None:
         pages = {screen: self._open(*size) for screen, size in SCREENS.items()}
@@ -80,6 +83,11 @@ class Drawing:
                 f"It was rendered with no network, so these did not load: {', '.join(_first_few(self._remote))}. "
                 "Missing styles, images or charts, and script errors, may be due to that and not to the file."
             )
+        if self._unserved:
+            notes.append(
+                "It was opened as a static file, with no server, build step or node_modules, so these did not load: "
+                f"{', '.join(_first_few(self._unserved))}. If its app provides them, it looks different there."
+            )
         return {"pictures": self._pictures, "console_errors": _first_few(self._errors), "notes": notes}
 
     def _open(self, width: int, height: int) -> Page:
@@ -100,7 +108,13 @@ class Drawing:
             route.fulfill(status=204) if route.request.is_navigation_request() else route.abort()
             return
         name = unquote(urlsplit(url).path).lstrip("/")
-        if file := self._find(name):
+        file = self._find(name)
+        asks_a_server = not file and route.request.resource_type in ("fetch", "xhr", "eventsource")
+        if asks_a_server or NEEDS_A_BUILD.search(name):
+            self._unserved.append(f"/{name}")
+            route.fulfill(status=404)
+            return
+        if file:
             kind = mimetypes.guess_type(file)[0] or "application/octet-stream"
             route.fulfill(path=file, content_type=kind + _charset(file, kind))
             return

@@ -45,7 +45,7 @@ class _ClosedError(Exception):
 
 
 @dataclass
-class _Reply:
+class _AwaitedReply:
     mark: bytes
     room: int
     done: asyncio.Future[bytes]
@@ -62,7 +62,7 @@ class Channel:
         self._ids = itertools.count(1)
         self._jobs: dict[int, asyncio.Future[int]] = {}
         self._requests: set[asyncio.Task[object]] = set()
-        self._reply: _Reply | None = None
+        self._reply: _AwaitedReply | None = None
         self._notices = b""
         self._open = False
         self._pump = asyncio.create_task(self._receive())
@@ -92,7 +92,7 @@ class Channel:
         return Finished(exit_code, stdout, stderr)
 
     async def cpu_counters(self) -> bytes:
-        """The kernel's counters for the container's processes, as `cpu.Reading.parse` reads them."""
+        """The kernel's counters for the container's processes, as `cpu.CpuCounters.parse` reads them."""
         return await self._ask("counters", room=1 << 20)
 
     async def close(self) -> None:
@@ -134,7 +134,9 @@ class Channel:
 
     async def _exchange(self, request: str, payload: bytes, room: int) -> bytes:
         mark = uuid.uuid4().hex
-        reply = self._reply = _Reply(mark.encode(), room, asyncio.get_running_loop().create_future(), bytearray())
+        reply = self._reply = _AwaitedReply(
+            mark.encode(), room, asyncio.get_running_loop().create_future(), bytearray()
+        )
         try:
             await self._send(f"printf %s {mark}; {request}; printf %s {mark}")
             await self._write(payload)

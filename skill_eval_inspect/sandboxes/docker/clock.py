@@ -37,7 +37,7 @@ class CommandClock:
         self._queue = CoreQueue.shared(cores)
         self._queueing, self._reading = asyncio.Lock(), asyncio.Lock()
         self._turn: _Turn | None = None
-        self._last, self._last_at = cpu.Reading(), 0.0
+        self._last, self._last_at = cpu.CpuCounters(), 0.0
         self._waits: list[tuple[float, float]] = []
 
     async def take_core(self) -> None:
@@ -78,7 +78,7 @@ class CommandClock:
 
     async def _measure(self, command_started: float) -> None:
         async with self._reading:
-            reading, now = cpu.Reading.parse(await self._counters()), time.monotonic()
+            reading, now = cpu.CpuCounters.parse(await self._counters()), time.monotonic()
             since = max(self._last_at, command_started)
             interval = cpu.between(self._last, reading, now - since, cpus=self._cpus, cores=self._cores)
             self._last, self._last_at = reading, now

@@ -78,7 +78,7 @@ class Container:
         return Channel(launched.stream, lambda: _kill_all(container))
 
     async def _watch_disk(self, container: str) -> None:
-        """Docker's own quota needs a file system that most hosts lack, so we measure and kill instead."""
+        """Kills a run's processes when it has written too much. Docker's own quota needs a rare file system."""
         allowed, last, was_running = self._spec.disk, time.monotonic(), False
         while True:
             await asyncio.sleep(1)

@@ -22,7 +22,7 @@ class ThreadTime(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class CpuCounters:
     """Times are seconds since the process or the machine started. The defaults describe a new container."""
 
     used: float = 0
@@ -58,7 +58,7 @@ class Interval(NamedTuple):
     """The part of `busy` that it would have been spared on an idle machine."""
 
 
-def between(before: Reading, after: Reading, seconds: float, *, cpus: float, cores: int) -> Interval:
+def between(before: CpuCounters, after: CpuCounters, seconds: float, *, cpus: float, cores: int) -> Interval:
     """`cpus` is the container's own limit. Time lost to that limit is the run's own, however many runs there are."""
     used = max(after.used - before.used, 0)
     busy_throughout = before.runnable and after.runnable
@@ -68,7 +68,7 @@ def between(before: Reading, after: Reading, seconds: float, *, cpus: float, cor
     return Interval(busy, max(min(busy - alone, used_by_others), 0))
 
 
-def _queued(before: Reading, after: Reading, used: float, cores: int) -> float:
+def _queued(before: CpuCounters, after: CpuCounters, used: float, cores: int) -> float:
     """The kernel forgets how long an ended thread queued, so that part is estimated from the machine's load."""
     ran = queued = 0.0
     for thread, now in after.threads.items():

@@ -23,7 +23,7 @@ _FOLDERS = [
 ]
 _HOSTS = Entry("/etc/hosts", b"127.0.0.1 localhost sandbox\n::1 localhost\n", owner=0)
 
-# The engine works through requests at the same pace however many wait, so a short queue gets the first runs going.
+# Docker is no faster with more requests at once, and with fewer the first containers are ready sooner.
 ENGINE_CALLS = ThreadPoolExecutor(12, "docker")
 
 
@@ -31,7 +31,7 @@ ENGINE_CALLS = ThreadPoolExecutor(12, "docker")
 class Launched:
     id: str
     attachment: Any
-    """It owns the HTTP response, whose collection would close the socket."""
+    """Kept because the socket closes when this is garbage collected."""
 
     @property
     def stream(self) -> socket.socket:
@@ -56,7 +56,7 @@ def launch(spec: ContainerSpec) -> Launched:
     )
     container = api.create_container(
         spec.image,
-        # The script travels in a variable so that no `pkill -f` of the agent's matches its text by chance.
+        # The script is passed in a variable, so that an agent's `pkill -f` cannot match its text by chance.
         entrypoint=["sh", "-c", 'eval "$SUPERVISOR"'],
         command=[],
         environment={"HOME": HOME, "SUPERVISOR": _SUPERVISOR},
@@ -86,7 +86,7 @@ class Spares:
 
     def __init__(self) -> None:
         self._waiting: dict[ContainerSpec, deque[Future[Launched]]] = defaultdict(deque)
-        # One core is left to this process, whose loading is what the runs wait for.
+        # One core is left free, because the runs cannot begin until this process has imported Inspect.
         self._launches = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) - 1), "spares")
 
     def start(self, specs: Iterable[ContainerSpec]) -> None:
@@ -94,13 +94,13 @@ class Spares:
             self._waiting[spec].append(self._launches.submit(launch, spec))
 
     def take(self, spec: ContainerSpec) -> Future[Launched]:
-        """A spare that is under way, or else a new container: a run does not wait in the spares' slow queue."""
+        """Returns a spare that has begun to start, or else starts a container now, ahead of the queued spares."""
         if self._waiting[spec] and not (spare := self._waiting[spec].popleft()).cancel():
             return spare
         return ENGINE_CALLS.submit(launch, spec)
 
     def remove(self) -> None:
-        """Those that no run took."""
+        """Removes the containers that no run took."""
         started = [spare for waiting in self._waiting.values() for spare in waiting if not spare.cancel()]
         self._waiting.clear()
         wait([ENGINE_CALLS.submit(engine.remove, spare.result().id) for spare in started if not spare.exception()])

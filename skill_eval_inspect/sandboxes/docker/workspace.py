@@ -7,7 +7,7 @@ from inspect_ai.util import SandboxEnvironment
 
 from skill_eval_inspect.sandboxes.archive import Entry
 from skill_eval_inspect.sandboxes.isolated import IsolatedWorkspace
-from skill_eval_inspect.sandboxes.network.gateway import Gateway
+from skill_eval_inspect.sandboxes.network.access import HostAccess
 from skill_eval_inspect.sandboxes.providers import ContainerSandbox
 from skill_eval_inspect.sandboxes.workspace import Listing
 
@@ -20,20 +20,28 @@ class ContainerWorkspace(IsolatedWorkspace):
         super().__init__(sandbox, closed)
         provider = sandbox.as_type(ContainerSandbox)
         self._clock = provider.container.clock
-        self._gateway = Gateway(provider) if provider.spec.hosts else None
+        self._access = HostAccess(provider) if provider.spec.hosts else None
 
     @property
     def refused_hosts(self) -> tuple[str, ...]:
-        return tuple(self._gateway.proxy.refused) if self._gateway else ()
+        return tuple(self._access.proxy.refused) if self._access else ()
 
     async def stage(self, entries: Sequence[Entry]) -> Listing:
-        if not self._gateway:
+        if not self._access:
             return await super().stage(entries)
         # Started first, the proxy is not among the agent's processes, and so is still there for command checks.
-        await self._gateway.open()
+        await self._access.open()
         listing = await super().stage(entries)
-        self.env |= self._gateway.variables
+        self.env |= self._access.variables
         return listing
+
+    async def listing(
+        self, folder: str = ".", *, closed: Sequence[str] | None = None, stop_processes: bool = False
+    ) -> Listing:
+        if stop_processes:
+            # A limit can end an agent in the middle of a command, and grading must not keep its core.
+            self.release_core()
+        return await super().listing(folder, closed=closed, stop_processes=stop_processes)
 
     async def take_core(self) -> None:
         await self._clock.take_core()

@@ -18,7 +18,7 @@ PORT = 13128
 _CONNECT = (files(__package__) / "connect.pl").read_text()
 
 
-class Gateway:
+class HostAccess:
     def __init__(self, sandbox: ContainerSandbox) -> None:
         self._sandbox = sandbox
         self._allowed = [Host.parse(host) for host in sandbox.spec.hosts]
