@@ -1,11 +1,12 @@
 """`doctor` and `clean`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from skill_eval_inspect.cli.flags import MODEL, RUN, JsonFlag, flag
+from skill_eval_inspect.config.choices import AgentName
 
 
 def doctor(
@@ -16,7 +17,7 @@ def doctor(
     model: Annotated[str | None, flag(MODEL, "The model to check.")] = None,
     grader_model: Annotated[str | None, flag(MODEL, "The grader's model to check; the agent's by default.")] = None,
     agent: Annotated[
-        Literal["builtin", "claude-code", "codex", "gemini-cli", "opencode"],
+        AgentName,
         flag(MODEL, "With --live, also install this agent in the container."),
     ] = "builtin",
     image: Annotated[str | None, flag(RUN, "The image to check, in place of the default one.")] = None,

@@ -51,7 +51,8 @@ async def _try_container(options: Options, observer: Observer) -> Diagnosis:
     try:
         builder = images.Images(observer.agrees_to_build, observer.say)
         base = builder.shared(Sandbox(image=options.image), lambda _: False)
-        container = Container(ContainerSpec(image=image_with(options.agent or "builtin", base, builder), cpus=None))
+        agent = "builtin" if options.agent is None or options.agent == "auto" else options.agent
+        container = Container(ContainerSpec(image=image_with(agent, base, builder), cpus=None))
         try:
             done = await container.run("echo ok > written && cat written", None, timeout=60, limit=1000)
         finally:
@@ -75,8 +76,7 @@ def _models(options: Options, models: Models, observer: Observer, *, live: bool)
                 return [Diagnosis("Credentials", "ok", f"{found}, and not tried; --live tries them")]
             return [Diagnosis("Credentials", "ok", found), *asyncio.run(_try_roles(model, grader, observer))]
     except SkillEvalError as error:
-        needs_keys = "Agents such as Claude Code need API credentials too; a subscription login is not enough."
-        return [Diagnosis("Credentials", "missing", f"{error}\n{needs_keys}")]
+        return [Diagnosis("Credentials", "missing", str(error))]
 
 
 async def _try_roles(model: str, grader: str, observer: Observer) -> list[Diagnosis]:

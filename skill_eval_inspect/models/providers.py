@@ -24,28 +24,36 @@ class Provider:
     prefix: str
     small: str
     large: str
-    key: str | None = None
+    keys: tuple[str, ...] = ()
+    """The variables that can hold its API key."""
     ids: str | None = None
     """A pattern that matches the start of its model ids."""
+
+    @property
+    def key(self) -> str | None:
+        return next(filter(None, map(os.environ.get, self.keys)), None)
 
 
 _BEDROCK_READ_TIMEOUT = 1000
 """Longer than the meter's own limit on silence. The default, a minute, cuts off long replies."""
 _LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 PROVIDERS = {
-    "anthropic": Provider("anthropic", "claude-haiku-5-5", "claude-sonnet-5-6", "ANTHROPIC_API_KEY", "claude-"),
-    "openai": Provider("openai", "gpt-6-luna", "gpt-6.2-sol", "OPENAI_API_KEY", r"gpt-|chatgpt-|codex-|o\d"),
+    "anthropic": Provider(
+        "anthropic", "claude-haiku-5-5", "claude-sonnet-5-6", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "claude-"
+    ),
+    "openai": Provider("openai", "gpt-6-luna", "gpt-6.2-sol", ("OPENAI_API_KEY",), r"gpt-|chatgpt-|codex-|o\d"),
     "bedrock": Provider(
         "bedrock",
         "global.anthropic.claude-haiku-5-5",
         "global.anthropic.claude-sonnet-5-6",
-        "AWS_BEARER_TOKEN_BEDROCK",
+        ("AWS_BEARER_TOKEN_BEDROCK",),
         r"[a-z-]+\.[a-z]",
     ),
     "local": Provider("hf", _LOCAL_MODEL, _LOCAL_MODEL),
 }
-_GOOGLE = Provider("google", "", "", "GOOGLE_API_KEY", "gemini-")
-"""Reached through Inspect alone, so it has no default models and is no choice for --provider."""
+_GOOGLE = Provider("google", "", "", ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "gemini-")
+"""It has no default models, so it is chosen by a model's id and not by --provider."""
+_KNOWN = (*PROVIDERS.values(), _GOOGLE)
 _CHOICES = """Choose one:
   set ANTHROPIC_API_KEY or OPENAI_API_KEY, in the environment or in ./.env
   --provider bedrock               with your AWS credentials
@@ -54,7 +62,7 @@ _CHOICES = """Choose one:
 
 
 def choose_models(options: ModelOptions, configured: Models) -> tuple[str, str]:
-    """The Inspect model strings of the agent and the grader."""
+    """The agent's model and the grader's, each as Inspect names it: "provider/id"."""
     asked = _named(options.provider) if options.provider else None
     name = options.model or os.environ.get("EVAL_MODEL") or _suited(getattr(configured, options.tier), asked)
     model = _qualified(name or getattr(asked or _first_with_a_key(), options.tier), asked)
@@ -69,7 +77,7 @@ def choose_grader(options: ModelOptions, configured: Models, otherwise: str) -> 
     if "/" in name or name.startswith("arn:"):
         return _qualified(name, asked)
     owner, beside = _owner(name), otherwise.split("/")
-    if beside[0] == "openai-api" and not asked and not (owner and os.environ.get(owner.key or "")):
+    if beside[0] == "openai-api" and not asked and not (owner and owner.key):
         # A gateway serves many makers' models under their own ids.
         return "/".join([*beside[:2], name])
     provider = owner or asked
@@ -85,32 +93,38 @@ def _suited(name: str | None, asked: Provider | None) -> str | None:
 
 def _owner(model: str) -> Provider | None:
     """The provider that uses ids like this bare one."""
-    known = (*PROVIDERS.values(), _GOOGLE)
-    return next((provider for provider in known if provider.ids and re.match(provider.ids, model)), None)
+    return next((provider for provider in _KNOWN if provider.ids and re.match(provider.ids, model)), None)
 
 
 def check_access(model: str) -> None:
-    """Fails, without a model call, if this model cannot be reached."""
+    """Fails, without a model call, if the credentials or packages for this model are missing."""
     prefix = model.partition("/")[0]
     if prefix == "hf" and not all(map(find_spec, ("torch", "transformers", "accelerate"))):
         raise PrerequisiteError("A local model needs the `local` extra: pip install '.[local]' in a clone.")
-    if prefix == "bedrock" and not os.environ.get("AWS_BEARER_TOKEN_BEDROCK"):
-        import boto3
-        from botocore.exceptions import BotoCoreError, ClientError
-
-        try:
-            if (credentials := boto3.Session().get_credentials()) is None:
-                raise PrerequisiteError(f"{model} needs AWS credentials. Set AWS_PROFILE or AWS_ACCESS_KEY_ID.")
-            # An expired login shows only when the credentials are read.
-            credentials.get_frozen_credentials()
-        except (BotoCoreError, ClientError, RuntimeError) as error:
-            fix = "Run `aws sso login`, or check AWS_PROFILE."
-            raise PrerequisiteError(f"{model} needs AWS credentials. {fix} AWS's SDK said: {error}") from error
-    key = PROVIDERS[prefix].key if prefix in ("anthropic", "openai") and model.count("/") == 1 else None
-    if key and not (os.environ.get(key) or (prefix == "anthropic" and os.environ.get("ANTHROPIC_AUTH_TOKEN"))):
+    provider = next((known for known in _KNOWN if known.prefix == prefix), None)
+    if provider is None or not provider.keys or provider.key:
+        return
+    if prefix == "bedrock":
+        _check_aws_login(model)
+    # A longer name, such as anthropic/vertex/..., goes through a cloud that has credentials of its own.
+    elif model.count("/") == 1:
         raise PrerequisiteError(
-            f"{model} needs {key}, in the environment or in ./.env. A subscription login is not enough."
+            f"{model} needs {provider.keys[0]}, in the environment or in ./.env. A subscription login is not enough."
         )
+
+
+def _check_aws_login(model: str) -> None:
+    import boto3
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    try:
+        if (credentials := boto3.Session().get_credentials()) is None:
+            raise PrerequisiteError(f"{model} needs AWS credentials. Set AWS_PROFILE or AWS_ACCESS_KEY_ID.")
+        # An expired login shows only when the credentials are read.
+        credentials.get_frozen_credentials()
+    except (BotoCoreError, ClientError, RuntimeError) as error:
+        fix = "Run `aws sso login`, or check AWS_PROFILE."
+        raise PrerequisiteError(f"{model} needs AWS credentials. {fix} AWS's SDK said: {error}") from error
 
 
 def endpoint_of(model: str) -> str:
@@ -139,6 +153,8 @@ def connect(model: str, concurrency: int, effort: Effort | None = None) -> "Mode
     if prefix == "openai-api":
         # Strict mode forbids optional parameters, which our tools and MCP servers' have.
         arguments["strict_tools"] = False
+    if prefix == "google" and _GOOGLE.key:
+        arguments["api_key"] = _GOOGLE.key
     if prefix == "bedrock":
         arguments |= {"region_name": bedrock_region(), "read_timeout": _BEDROCK_READ_TIMEOUT}
     if prefix == "openai":
@@ -172,7 +188,7 @@ def bedrock_region() -> str:
 
 
 async def disconnect(models: Iterable["Model"]) -> None:
-    """Inspect leaves their sockets open, and a few evals in one process would use up its files."""
+    """Closes the models' connections. Inspect leaves them open, so a process would run out of file handles."""
     for model in dict.fromkeys(models):
         if not str(model).startswith("hf/"):
             await model.api.aclose()
@@ -188,19 +204,20 @@ def _named(name: str) -> Provider:
 
 def _first_with_a_key() -> Provider:
     for provider in PROVIDERS.values():
-        if provider.key and os.environ.get(provider.key):
+        if provider.key:
             return provider
-    raise PrerequisiteError(f"No model provider is set up. {_CHOICES}")
+    raise PrerequisiteError(f"No model provider is set up, and a subscription login is not enough. {_CHOICES}")
 
 
 def _qualified(model: str, provider: Provider | None) -> str:
+    """The model's name with its provider's prefix in front."""
     prefix = model.partition("/")[0]
     if prefix == "github-models":
         _named(prefix)
     if model.startswith("arn:"):
         return f"bedrock/{model}"
     # The id of a local model has a slash of its own.
-    is_hub_id = provider is PROVIDERS["local"] and prefix not in [known.prefix for known in PROVIDERS.values()]
+    is_hub_id = provider is PROVIDERS["local"] and prefix not in [known.prefix for known in _KNOWN]
     if "/" in model and not is_hub_id:
         return model
     return f"{(provider or _owner(model) or _first_with_a_key()).prefix}/{model}"

@@ -13,7 +13,7 @@ from skill_eval_inspect.models.stop import Stop
 @pytest.fixture
 def keys(model, monkeypatch):
     """Made-up credentials for every provider, all of which lead to the scripted one."""
-    for name in ("OPENAI_API_KEY", "OWN_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+    for name in ("OPENAI_API_KEY", "OWN_API_KEY", "GOOGLE_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
         monkeypatch.setenv(name, "made-up")
     monkeypatch.setenv("OWN_BASE_URL", f"{model.url}/v1")
 

@@ -6,6 +6,7 @@ ANTHROPIC = "anthropic/claude-sonnet-5-6"
 RESPONSES = "openai/gpt-6.2-sol"
 CHAT = "openai-api/own/model"
 BEDROCK = "bedrock/global.anthropic.claude-sonnet-5-6"
-EVERY_WIRE = [ANTHROPIC, RESPONSES, CHAT, BEDROCK]
+GOOGLE = "google/gemini-3-flash-preview"
+EVERY_WIRE = [ANTHROPIC, RESPONSES, CHAT, BEDROCK, GOOGLE]
 
 HELLO = [ChatMessageUser(content="Hello.")]

@@ -3,6 +3,7 @@
 import base64
 import io
 import random
+import re
 
 import pytest
 from inspect_ai.model import (
@@ -19,7 +20,7 @@ from pydantic import BaseModel
 
 from skill_eval_inspect.models.calls import ask_for, json_config
 from skill_eval_inspect.models.images import fit_images, images_in
-from tests.models.names import ANTHROPIC, BEDROCK, CHAT, EVERY_WIRE, HELLO, RESPONSES
+from tests.models.names import ANTHROPIC, BEDROCK, CHAT, EVERY_WIRE, GOOGLE, HELLO, RESPONSES
 from tests.support.scripted import say
 from tests.support.wire import Reply
 
@@ -78,7 +79,7 @@ async def test_nested_schemas_blank_text_and_awkward_images_are_accepted(model, 
         await meter("agent", after_a_tool("", " \n", awkward), [LOOK])
         await meter("grader", [ChatMessageUser(content=[picture((2100, 9))] * 110)])
     assert (len(model.requests), model.faults) == (5, [])
-    assert all("additionalProperties" in request.raw for request in model.requests[:3]) or name == BEDROCK
+    assert all("additionalProperties" in request.raw for request in model.requests[:3]) or name in (BEDROCK, GOOGLE)
 
 
 @pytest.mark.parametrize(
@@ -132,4 +133,7 @@ async def test_effort_reaches_the_provider_only_when_given(model, metered, name)
     for effort in ("low", None):
         async with metered(name, effort=effort) as meter:
             await meter("agent", HELLO)
-    assert ['effort": "low"' in request.raw for request in model.requests] == [True, False]
+    assert [bool(re.search(r'(effort|level)": "low"', request.raw, re.IGNORECASE)) for request in model.requests] == [
+        True,
+        False,
+    ]

@@ -100,6 +100,13 @@ def _chat(request):
     yield from _openai(request, urls, (request.body.get("response_format") or {}).get("json_schema", {}), tools)
 
 
+def _google(request):
+    if request.size > 20 * _MB:
+        yield "the request is larger than 20 MB"
+    if not all(content.get("parts") for content in request.messages):
+        yield "contents.parts must not be empty"
+
+
 def _openai(request, image_urls, format, tools):
     if request.size > 50 * _MB:
         yield "the request is larger than 50 MB"
@@ -171,4 +178,4 @@ def _content(value):
         yield from _content([value.get(key) for key in ("content", "output", "toolResult")])
 
 
-_RULES = {"anthropic": _anthropic, "converse": _converse, "responses": _responses, "chat": _chat}
+_RULES = {"anthropic": _anthropic, "converse": _converse, "responses": _responses, "chat": _chat, "google": _google}

@@ -142,6 +142,7 @@ class ScriptedModel(ThreadingHTTPServer):
             "ANTHROPIC_BASE_URL": self.url,
             "OPENAI_BASE_URL": f"{self.url}/v1",
             "BEDROCK_BASE_URL": self.url,
+            "GOOGLE_BASE_URL": self.url,
             "AWS_EC2_METADATA_DISABLED": "true",
         }
 

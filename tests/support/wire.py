@@ -1,4 +1,4 @@
-"""The Anthropic, OpenAI and Bedrock wire formats, reduced to what a scripted model needs."""
+"""The Anthropic, OpenAI, Bedrock and Google wire formats, reduced to what a scripted model needs."""
 
 import json
 import uuid
@@ -16,7 +16,7 @@ class Request:
 
     @property
     def dialect(self):
-        return _DIALECTS[self.path.split("?")[0].rpartition("/")[2]]
+        return "google" if "contents" in self.body else _DIALECTS[self.path.split("?")[0].rpartition("/")[2]]
 
     @property
     def raw(self):
@@ -24,12 +24,14 @@ class Request:
 
     @property
     def messages(self):
-        return self.body.get("messages") or self.body["input"]
+        return self.body.get("messages") or self.body.get("contents") or self.body["input"]
 
     @property
     def system(self):
         inline = [m for m in self.messages if m.get("role") in ("system", "developer")]
-        return text_of([self.body.get("system"), self.body.get("instructions"), inline])
+        return text_of(
+            [self.body.get("system"), self.body.get("instructions"), self.body.get("systemInstruction"), inline]
+        )
 
     @property
     def text(self):
@@ -43,13 +45,15 @@ class Request:
 
     @property
     def turn(self):
-        return sum(m.get("role") == "assistant" or m.get("type", "").endswith("_call") for m in self.messages)
+        return sum(
+            m.get("role") in ("assistant", "model") or m.get("type", "").endswith("_call") for m in self.messages
+        )
 
     @property
     def tools(self):
         listed = self.body.get("tools") or self.body.get("toolConfig", {}).get("tools") or []
         listed = [*listed, *(tool for m in self.messages if m.get("type") == "additional_tools" for tool in m["tools"])]
-        flat = [inner for tool in listed for inner in tool.get("tools", [tool])]
+        flat = [inner for tool in listed for inner in tool.get("tools") or tool.get("functionDeclarations") or [tool]]
         return [(tool.get("function") or tool.get("toolSpec") or tool).get("name") for tool in flat]
 
 
@@ -81,7 +85,7 @@ def text_of(value):
     if isinstance(value, list):
         return "\n".join(filter(None, map(text_of, value)))
     if isinstance(value, dict):
-        return text_of([value.get(key) for key in ("text", "content", "output", "toolResult", "error")])
+        return text_of([value.get(key) for key in ("text", "content", "output", "toolResult", "error", "parts")])
     return value if isinstance(value, str) else ""
 
 
@@ -89,7 +93,13 @@ def encode(request, reply):
     """The response's content type and body."""
     if reply.status != 200:
         return _error(request, reply)
-    encoders = {"anthropic": _anthropic, "responses": _responses, "chat": _chat, "converse": _converse}
+    encoders = {
+        "anthropic": _anthropic,
+        "responses": _responses,
+        "chat": _chat,
+        "converse": _converse,
+        "google": _google,
+    }
     kind, text = encoders[request.dialect](request, reply, uuid.uuid4().hex)
     if reply.events is not None:
         text = "".join(f"{event}\n\n" for event in text.split("\n\n")[: reply.events])
@@ -103,6 +113,8 @@ def _error(request, reply):
         return _json(
             {"__type": reply.code or kinds.get(reply.status, "InternalServer") + "Exception", "message": message}
         )
+    if request.dialect == "google":
+        return _json({"error": {"code": reply.status, "message": message, "status": reply.code or "UNKNOWN"}})
     kinds = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
     error = {"type": kinds.get(reply.status, "api_error"), "message": message}
     return _json({"type": "error", "error": error | ({"code": reply.code} if reply.code else {})})
@@ -214,3 +226,15 @@ def _converse(request, reply, id):
             "metrics": {"latencyMs": 1},
         }
     )
+
+
+def _google(request, reply, id):
+    part = (
+        {"functionCall": {"id": id, "name": reply.tool, "args": reply.arguments}}
+        if reply.tool
+        else {"text": reply.text}
+    )
+    finish = _stop_reason(reply, "SAFETY", "STOP", "MAX_TOKENS", "STOP")
+    usage = {"promptTokenCount": reply.input_tokens, "candidatesTokenCount": reply.output_tokens}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": finish, "index": 0}
+    return _json({"candidates": [candidate], "usageMetadata": usage | {"totalTokenCount": sum(usage.values())}})

@@ -49,6 +49,10 @@ class GeminiCli(CliAdapter):
         """It does not read `disable-model-invocation`."""
         return True
 
+    def invocation(self, prompt: str, skill: str, *, bare: bool) -> str | None:
+        """Skills are slash commands only in its interactive mode, so we expand `/name` in a case's prompt."""
+        return None if bare else super().invocation(prompt, skill, bare=bare)
+
     def command(self, launch: Launch) -> CliCommand:
         argv = ["gemini", "--approval-mode", "yolo", "--skip-trust", "--model", launch.model_id]
         argv += ["--session-id" if launch.first_turn else "--resume", launch.session]
@@ -80,10 +84,6 @@ class GeminiCli(CliAdapter):
     def mcp_name(self, server: str, tool: str, launch: Launch) -> str:
         name = re.sub(r"[^\w.:-]", "_", "mcp_" + f"{server}_{tool}".removeprefix("mcp_"), flags=re.ASCII)
         return name if len(name) < 64 else f"{name[:30]}...{name[-30:]}"
-
-    def expands(self, prompt: str, skill: str) -> bool:
-        """Skills are slash commands only in its interactive mode."""
-        return False
 
     def timed_out(self, result: str) -> bool:
         return "Command was automatically cancelled because it exceeded the timeout" in result[:200]

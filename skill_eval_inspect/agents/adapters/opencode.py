@@ -42,6 +42,10 @@ class OpenCode(CliAdapter):
         """It does not read `disable-model-invocation`."""
         return True
 
+    def invocation(self, prompt: str, skill: str, *, bare: bool) -> str | None:
+        """`opencode run` takes `/name` as plain text, so we expand it in a case's prompt."""
+        return None if bare else super().invocation(prompt, skill, bare=bare)
+
     def command(self, launch: Launch) -> CliCommand:
         folder = f"{launch.home}/.config/opencode"
         provider, settings = _provider(launch)
@@ -80,14 +84,10 @@ class OpenCode(CliAdapter):
     def mcp_name(self, server: str, tool: str, launch: Launch) -> str:
         return re.sub(r"[^\w-]", "_", f"{server}_{tool}", flags=re.ASCII)
 
-    def expands(self, prompt: str, skill: str) -> bool:
-        """`opencode run` takes a prompt that starts with a slash as plain text."""
-        return False
-
     def timed_out(self, result: str) -> bool:
         return "shell tool terminated command after exceeding timeout" in result[-400:]
 
-    def _permissions(self, launch: Launch) -> dict[str, dict[str, str]]:
+    def _permissions(self, launch: Launch) -> dict[str, object]:
         """The patterns that each tool is denied for. Web search runs at a provider, so it is always denied."""
         denied = self.denied_tools(launch)
         # One permission, `edit`, covers every tool that writes, so it goes only when none of them is wanted.
@@ -101,7 +101,8 @@ class OpenCode(CliAdapter):
             if name in ("read", "edit"):
                 pattern = "*" + pattern.removeprefix("./").lstrip("/")
             permissions.setdefault(name, {})[pattern.replace(":*", " *") or "*"] = "deny"
-        return permissions
+        # Some tools take no patterns, and accept only the short form.
+        return {name: "deny" if "*" in patterns else patterns for name, patterns in permissions.items()}
 
 
 def _provider(launch: Launch) -> tuple[str, dict[str, object]]:
