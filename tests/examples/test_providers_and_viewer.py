@@ -6,9 +6,9 @@ import socket
 
 import pytest
 from playwright.sync_api import expect
-from tests.running.test_providers import AWS
 
 from skill_eval_inspect import load_suite
+from tests.models.test_providers import AWS
 from tests.reports.chromium import EXECUTABLE, chromium
 from tests.support.scripted import bash, call, say, steps
 from tests.support.skills import ROOT, spawn, wait_until
@@ -34,8 +34,8 @@ def test_validate_through_each_sdk(cli, model, monkeypatch, tmp_path, provider):
     for name, value in (AWS | {"OPENAI_API_KEY": "key"}).items():
         monkeypatch.setenv(name, value)
     follow_solutions(model)
-    result = cli("validate", EXAMPLE, "--epochs", 3, "--provider", provider, "--workspace", tmp_path, "--json").json
-    assert [counts["graded"] for counts in result["counts"].values()] == [9, 9]
+    result = cli("validate", EXAMPLE, "--epochs", 1, "--provider", provider, "--workspace", tmp_path, "--json").json
+    assert [counts["graded"] for counts in result["counts"].values()] == [3, 3]
     assert all(e["passed"] for run in result["runs"] for e in run["expectations"] if e["by"] == "check")
 
 

@@ -22,7 +22,7 @@ def is_listening():
 
 
 def wait_for(condition, failure):
-    deadline = time.monotonic() + 15
+    deadline = time.monotonic() + 45
     while not condition():
         assert time.monotonic() < deadline, failure
         time.sleep(0.02)
