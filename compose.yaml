@@ -17,6 +17,9 @@ services:
       - ANTHROPIC_BASE_URL
       - OPENAI_API_KEY
       - OPENAI_BASE_URL
+      - GOOGLE_API_KEY
+      - GEMINI_API_KEY
+      - GOOGLE_BASE_URL
       - MINE_API_KEY
       - MINE_BASE_URL
       - AWS_ACCESS_KEY_ID

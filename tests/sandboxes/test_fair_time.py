@@ -82,7 +82,7 @@ async def test_heavy_commands_start_one_to_a_core_and_quick_ones_more():
 @pytest.mark.anyio
 @pytest.mark.parametrize(("waited", "unfair"), [(0.05, False), (0.5, True)])
 async def test_an_agents_own_timeout_is_unfair_only_after_a_long_wait(monkeypatch, waited, unfair):
-    monkeypatch.setattr(cpu, "between", lambda before, after, seconds, **_: cpu.Interval(seconds, waited * seconds))
+    monkeypatch.setattr(cpu, "between", lambda before, after, seconds, **_: cpu.Interval(0, seconds, waited * seconds))
     async with AsyncExitStack() as held:
         workspace = ContainerWorkspace(ContainerSandbox(ContainerSpec(image="debian:bookworm-slim"), held), ())
         await workspace.stage([])

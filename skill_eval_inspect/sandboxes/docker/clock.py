@@ -17,6 +17,8 @@ _FIRST_READING_SECONDS = 0.5
 """A command that ends sooner is not measured, and so costs no extra request."""
 _LONGEST_PAUSE_SECONDS = 2
 _SHORTEST_PAUSE_SECONDS = 0.1
+_RESTING_PAUSE_SECONDS = 10
+_HEAVY_CPU_SECONDS = 0.4
 _LONGEST_TURN_SECONDS = 15
 """After this much of its own time a command gives up its place in the queue, so that it cannot hold up all the rest."""
 
@@ -26,7 +28,11 @@ class _Turn:
     """A place in the queue for cores."""
 
     since: float
-    heavy: bool = False
+    used: float = 0
+
+    @property
+    def heavy(self) -> bool:
+        return self.used >= _HEAVY_CPU_SECONDS
 
 
 class CommandClock:
@@ -38,6 +44,7 @@ class CommandClock:
         self._queueing, self._reading = asyncio.Lock(), asyncio.Lock()
         self._turn: _Turn | None = None
         self._last, self._last_at = cpu.CpuCounters(), 0.0
+        self._was_idle = False
         self._waits: list[tuple[float, float]] = []
 
     async def take_core(self) -> None:
@@ -66,7 +73,8 @@ class CommandClock:
             await asyncio.wait([ended], timeout=max(min(pause, left), _SHORTEST_PAUSE_SECONDS))
             if ended.done() and pause == _FIRST_READING_SECONDS:
                 return
-            await self._measure(started)
+            if timeout or ended.done() or not self._is_resting():
+                await self._measure(started)
             for begin, end in self._waits[reported:]:
                 add_sample_wait(max(begin, started), end)
             reported, pause = len(self._waits), min(2 * pause, _LONGEST_PAUSE_SECONDS)
@@ -84,9 +92,16 @@ class CommandClock:
             self._last, self._last_at = reading, now
         if interval.waited:
             self._waits.append((now - interval.waited, now))
+        self._was_idle = interval.busy < (now - since) / 2
         if (turn := self._turn) and now - turn.since >= _FIRST_READING_SECONDS:
-            if reading.runnable or interval.busy > (now - since) / 2:
-                turn.heavy = True
-                self._queue.saw_heavy_command()
-            else:
+            turn.used += interval.used * min((now - turn.since) / (now - since), 1)
+            if self._was_idle and not reading.runnable:
                 self.release_core()
+            elif turn.heavy:
+                self._queue.saw_heavy_command()
+
+    def _is_resting(self) -> bool:
+        """Whether a reading can be skipped, as for an agent CLI that mostly waits for its model."""
+        now = time.monotonic()
+        in_long_command = self._turn and now - self._turn.since >= _FIRST_READING_SECONDS
+        return self._was_idle and not in_long_command and now - self._last_at < _RESTING_PAUSE_SECONDS

@@ -52,6 +52,8 @@ class CpuCounters:
 
 
 class Interval(NamedTuple):
+    used: float
+    """Seconds of CPU."""
     busy: float
     """Seconds in which the container ran or wanted to."""
     waited: float
@@ -65,7 +67,7 @@ def between(before: CpuCounters, after: CpuCounters, seconds: float, *, cpus: fl
     busy = seconds if busy_throughout else min(seconds, used + _queued(before, after, used, cores))
     alone = used / min(max(before.runnable, after.runnable, 1), cpus)
     used_by_others = after.machine_used - before.machine_used - used
-    return Interval(busy, max(min(busy - alone, used_by_others), 0))
+    return Interval(used, busy, max(min(busy - alone, used_by_others), 0))
 
 
 def _queued(before: CpuCounters, after: CpuCounters, used: float, cores: int) -> float:
