@@ -140,6 +140,10 @@ class Repairer:
     def _compound(self, case: Case, claim: Claim, parts: list[str]) -> Repair:
         message = f"{quoted(claim.label)} makes {len(parts)} claims, so half right scores as wrong. Write one in each."
         if not (node := self._assertion_node(case, claim)):
+            whole = self._node_of(case)
+            # A case with no assertions is graded on its expected output, which becomes context once it has some.
+            if whole and claim.text == (case.expected_output or "").strip() and "assertions" not in Fields(whole):
+                return self._repair(case, "compound_assertion", message, SetKey(whole.path, "assertions", parts))
             return self._repair(case, "compound_assertion", message)
         keys = node.value if isinstance(node.value, dict) else {}
         prose = next((key for key, value in keys.items() if str(value).strip() == claim.text), None)

@@ -118,6 +118,14 @@ def test_a_plugin_case_gets_its_baseline_prompt_in_its_front_matter(cli, model, 
     assert (skill / "evals/a/prompt.md").read_text() == '---\nbaseline_prompt: "Sign it."\n---\n/signer it\n'
 
 
+def test_an_expected_output_that_is_graded_whole_is_split_into_assertions(cli, model, make_skill):
+    split = {"assertion": 1, "parts": ["Signs", "Dates"]}
+    model.proposer = author(review=lambda prompt: {"compound_assertions": [split]})
+    skill = make_skill({"prompt": "Go.", "expected_output": "Signs and dates"})
+    cli("audit", skill, "--apply")
+    assert cli("lint", skill, "--json").json["cases"][0]["assertions"] == ["Signs", "Dates"]
+
+
 def test_a_review_that_fails_leaves_the_audit_incomplete(cli, model, make_skill):
     model.proposer = lambda request: say("I would rather not.")
     report = cli("audit", make_skill(case("Signs", prompt="/signer go")), "--json", code=3).json
