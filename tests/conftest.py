@@ -6,7 +6,17 @@ import pytest
 from tests.support.scripted import ScriptedModel
 from tests.support.skills import Ran, write_skill
 
-_PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "BEDROCK_", "AWS_", "EVAL_MODEL", "INSPECT_", "GITHUB_STEP_SUMMARY")
+_PROVIDER_VARIABLES = (
+    "ANTHROPIC_",
+    "OPENAI_",
+    "BEDROCK_",
+    "GOOGLE_",
+    "GEMINI_",
+    "AWS_",
+    "EVAL_MODEL",
+    "INSPECT_",
+    "GITHUB_STEP_SUMMARY",
+)
 
 
 @cache

@@ -91,7 +91,7 @@ def _callers(mocks: Sequence[Step], steps: Sequence[Step], span: range) -> Itera
     commands = [(place, command) for place in shells for command in parse_script(steps[place].command).commands]
     # With no shell call at that time, a background process or a hook made the call.
     last_call = next((place for place in reversed(range(span.stop)) if steps[place].is_call), -1)
-    for index in commands_that_ran([mock.tool for mock in mocks], [command for _, command in commands]):
+    for index in commands_that_ran([(mock.tool, mock.input) for mock in mocks], [command for _, command in commands]):
         yield commands[index][0] if commands else last_call
 
 

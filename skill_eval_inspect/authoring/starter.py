@@ -13,6 +13,7 @@ from skill_eval_inspect.authoring.init_report import InitReport
 from skill_eval_inspect.config.settings import CONFIG_FILE, Config, Packages, Sandbox
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.reading.documents import SUFFIXES
+from skill_eval_inspect.reading.globs import is_glob
 from skill_eval_inspect.suite import layout
 from skill_eval_inspect.suite.configuring import require_beside
 from skill_eval_inspect.suite.dependencies import needed_setup
@@ -120,7 +121,11 @@ def _suite_path(config: Config) -> Path:
     """Where the skill's suite is, or else where commands will look for it."""
     if not config.suite_sought:
         return config.suite or layout.evals_folder(config.folder) / SUITE_FILE
-    sought = config.folder / config.suite_sought
+    if is_glob(str(sought := config.suite_sought)):
+        raise InputError(
+            f"The config looks for this skill's suite at {located(sought)}, which could be many places. "
+            "Write the suite at one of them, or give the skill a skill-eval.toml of its own."
+        )
     return sought if sought.suffix in SUFFIXES else sought / SUITE_FILE
 
 

@@ -71,7 +71,10 @@ class ContentCheck(Check):
             return self.examine(content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
         if (document := read_document(run, path)) is None:
             raise NothingToCheckError(f"{path} could not be opened as a {path.rpartition('.')[2]} file")
-        return self.examine(document.plain)
+        return self.examine_document(document.plain)
+
+    def examine_document(self, text: str) -> Verdict:
+        return self.examine(text)
 
     def _observe_target(self, run: FinishedRun) -> Verdict:
         pieces = excerpts(run, self.target, self.turn)
@@ -112,7 +115,14 @@ class Contains(ContentCheck):
         return bool(self.examine(text).passed)
 
     def examine(self, text: str) -> Verdict:
-        if found := re.search(re.escape(self.value), text, re.IGNORECASE if self.ignore_case else 0):
+        return self._search(re.escape(self.value), text)
+
+    def examine_document(self, text: str) -> Verdict:
+        """A document's lines end where its page does, so any white space stands for any other."""
+        return self._search(r"\s+".join(map(re.escape, re.split(r"\s+", self.value))), text)
+
+    def _search(self, pattern: str, text: str) -> Verdict:
+        if found := re.search(pattern, text, re.IGNORECASE if self.ignore_case else 0):
             return Verdict(passed=True, evidence=_in_context(text, *found.span()))
         return Verdict(passed=False, evidence=f"does not contain {quoted(self.value)}; {_opening(text)}")
 

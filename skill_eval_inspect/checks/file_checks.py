@@ -3,7 +3,7 @@
 from typing import Literal
 
 from skill_eval_inspect.checks.assertions import Check, NothingToCheckError
-from skill_eval_inspect.checks.paths import Glob, every_match, project_matches
+from skill_eval_inspect.checks.paths import Glob, every_match, project_matches, without_packages
 from skill_eval_inspect.reading.globs import is_glob, matching
 from skill_eval_inspect.records.snapshot import FinishedRun
 from skill_eval_inspect.records.verdicts import Verdict
@@ -28,7 +28,8 @@ class FileExists(Check):
         return f"{self.path} exists", f"{self.path} does not exist"
 
     def observe(self, run: FinishedRun) -> Verdict:
-        if found := every_match(self.path, run.created if self.created else run.paths):
+        found = every_match(self.path, run.created if self.created else run.paths)
+        if found := found if self.negate else without_packages(self.path, found):
             return Verdict(passed=True, evidence=listing(found), file=found[0])
         if not (self.created or is_glob(self.path)):
             inside = (f"{folder}/." for folder in (*run.snapshot.empty_folders, *run.snapshot.closed))
@@ -59,7 +60,7 @@ class FileUnchanged(Check):
 
 
 def files_to_check(glob: str, paths: list[str]) -> list[str]:
-    """The project's own files that match or, if there are none, those inside dependency folders."""
-    if found := project_matches(glob, paths) or every_match(glob, paths):
+    """The project's own files that match or, if there are none, those inside caches and build folders."""
+    if found := project_matches(glob, paths) or without_packages(glob, every_match(glob, paths)):
         return found
     raise NothingToCheckError(f"nothing matches {glob}")

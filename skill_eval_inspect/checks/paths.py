@@ -9,6 +9,8 @@ from pydantic import AfterValidator
 from skill_eval_inspect.reading.globs import matching, workspace_path
 from skill_eval_inspect.records.snapshot import DEPENDENCY_FOLDERS, in_dependency_folder
 
+_PACKAGE_FOLDERS = {"node_modules", ".pnpm-store", ".yarn", ".venv", "venv", ".tox"}
+
 Glob = Annotated[str, AfterValidator(workspace_path)]
 
 
@@ -30,6 +32,13 @@ def every_match(glob: str, paths: Iterable[str]) -> list[str]:
     """The paths that match, wherever they are, but inside `.git` only if the glob names it."""
     found = matching(glob, paths)
     return found if ".git" in named_folders(glob) else [path for path in found if ".git" not in path.split("/")[:-1]]
+
+
+def without_packages(glob: str, paths: list[str]) -> list[str]:
+    """Leaves out installed packages, unless the glob names their folder. Their files are not the agent's work."""
+    return (
+        paths if named_folders(glob) else [path for path in paths if _PACKAGE_FOLDERS.isdisjoint(path.split("/")[:-1])]
+    )
 
 
 def project_matches(glob: str, paths: Iterable[str]) -> list[str]:

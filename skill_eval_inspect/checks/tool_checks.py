@@ -1,13 +1,14 @@
 """The checks on which tools the agent called. Each command of a shell call counts as a call of its own."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from skill_eval_inspect.checks.assertions import Check
-from skill_eval_inspect.checks.shell import commands_that_ran, parse_script
+from skill_eval_inspect.checks.shell import ShellCommand, ShellScript, commands_that_ran, parse_script
 from skill_eval_inspect.checks.tools import canonical_tool, claude_code_json
 from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.reading.patterns import Pattern, find
@@ -16,6 +17,9 @@ from skill_eval_inspect.records.steps import Step
 from skill_eval_inspect.records.verdicts import Verdict
 from skill_eval_inspect.text.counting import times
 from skill_eval_inspect.text.quoting import quoted
+
+_JOINS_COMMANDS = re.compile(r"&&|;|\\\||\[\|\]|\\n|\n|\(\?s\)|\[\\s\\S\]")
+"""In a pattern: an operator or a line break, by which it asks for more than one command."""
 
 
 class Use(NamedTuple):
@@ -50,7 +54,7 @@ class CallPattern(Frozen):
             if not (step.is_call and step.turn and self._is_tool(step.tool)) or self.succeeded is step.failed:
                 continue
             if step.command and self.pattern:
-                found += self._commands(number, step)
+                found += self._commands(number, step, self.pattern)
             elif self._matches(*_spellings(step)):
                 found.append(Use(*_place(steps, number), number, step.readable_input))
         return found
@@ -62,18 +66,15 @@ class CallPattern(Frozen):
     def _matches(self, *texts: str) -> bool:
         return not self.pattern or any(find(self.pattern, text) for text in texts)
 
-    def _commands(self, number: int, call: Step) -> Iterator[Use]:
+    def _commands(self, number: int, call: Step, pattern: str) -> Iterator[Use]:
         """The commands that match. If none does, a pattern that spans several or is written for JSON may match once."""
         script, last_match = parse_script(call.command), None
         for index, command in enumerate(script.commands):
             counted_inside = last_match is not None and last_match >= index - command.inner
-            if not counted_inside and self._matches(command.text, command.bare):
+            if not counted_inside and _runs(pattern, command):
                 last_match = index
                 yield Use(number, index, number, command.text)
-        # A description of the command is the model's words, and no part of what was run.
-        arguments = {name: value for name, value in call.arguments.items() if name not in ("cmd", "description")}
-        as_run = call.model_copy(update={"input": json.dumps(arguments | {"command": script.text}, ensure_ascii=False)})
-        if last_match is None and self._matches(*_spellings(as_run)):
+        if last_match is None and any(self._matches(*_as_run(call, text)) for text in _wider_texts(pattern, script)):
             yield Use(number, 0, number, call.command)
 
 
@@ -146,6 +147,31 @@ class ToolOrder(Check):
         return Verdict(passed=True, evidence=", then ".join(f"step {use.step}" for use in chosen), step=chosen[0].step)
 
 
+def _runs(pattern: str, command: ShellCommand) -> bool:
+    """Whether the pattern matches the command, starting outside any text that the command only prints."""
+    for text in (command.text, command.bare):
+        printed = [range(start, start + len(part)) for part in command.printed if (start := text.rfind(part)) >= 0]
+        starts = (start for start, _ in find(pattern, text, None if printed else 1))
+        if any(not any(start in span for span in printed) for start in starts):
+            return True
+    return False
+
+
+def _wider_texts(pattern: str, script: ShellScript) -> list[str]:
+    """What to put in a call's `command`, for a pattern that matches no single command as it is written."""
+    if _JOINS_COMMANDS.search(pattern):
+        return [script.text]
+    return [command.text for command in script.commands] if '"' in pattern else [""]
+
+
+def _as_run(call: Step, command: str) -> list[str]:
+    """The spellings of a shell call with this command. Its description is the model's words, and is left out."""
+    arguments = {name: value for name, value in call.arguments.items() if name not in ("cmd", "description")}
+    return _spellings(
+        call.model_copy(update={"input": json.dumps(arguments | {"command": command}, ensure_ascii=False)})
+    )
+
+
 def _spellings(call: Step) -> list[str]:
     """The texts that a pattern may have been written for: the JSON, each argument, and Claude Code's JSON."""
     values = [value for value in call.arguments.values() if isinstance(value, str)]
@@ -159,5 +185,5 @@ def _place(steps: Sequence[Step], number: int) -> tuple[int, int]:
         caller -= 1
     if caller == number:
         return number, 0
-    programs = [mock.tool for mock in steps[caller:number]]
+    programs = [(mock.tool, mock.input) for mock in steps[caller:number]]
     return caller, commands_that_ran(programs, parse_script(steps[caller - 1].command).commands)[-1]

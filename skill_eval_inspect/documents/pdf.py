@@ -1,8 +1,10 @@
 """A PDF's text, with each page's size, fonts and pictures, and its form fields."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pypdf
 
@@ -31,4 +33,6 @@ def _text_and_fonts(page: pypdf.PageObject) -> tuple[str, list[str]]:
             # An embedded font's name starts with a random prefix and a plus sign.
             fonts[str(font.get("/BaseFont", "unnamed")).lstrip("/").rpartition("+")[2]] = None
 
-    return page.extract_text(visitor_text=note), list(fonts)
+    # Typesetting joins letters such as "fi" into one character, which nobody types into a check.
+    text = re.sub("[\ufb00-\ufb06]", lambda joined: normalize("NFKC", joined[0]), page.extract_text(visitor_text=note))
+    return text, list(fonts)

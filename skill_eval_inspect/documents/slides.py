@@ -40,8 +40,12 @@ def _shape(shape: Any) -> Iterator[Line]:
         return
     # This finds the paragraphs inside a group too.
     for paragraph in shape.element.xpath(".//a:p[a:r]"):
-        runs = paragraph.xpath("./a:r")
-        yield Line("".join(marked(run.text, _font(run)) for run in runs), "".join(run.text for run in runs))
+        # A line break within the paragraph is an element of its own.
+        parts = [
+            (part.text, _font(part)) if part.tag.endswith("}r") else ("\n", "")
+            for part in paragraph.xpath("./a:r|./a:br")
+        ]
+        yield Line("".join(marked(*part) for part in parts), "".join(text for text, _ in parts))
 
 
 def _font(run: Any) -> str:

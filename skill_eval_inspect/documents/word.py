@@ -21,7 +21,15 @@ def word_lines(file: Path) -> Iterator[Line]:
         margins = section.top_margin, section.right_margin, section.bottom_margin, section.left_margin
         size = _inches(section.page_width, section.page_height)
         yield Line(f"[section: page {size}, margins at top, right, bottom and left {_inches(*margins)}]")
-        for name, part in (("header", section.header), ("footer", section.footer)):
+        parts = {"header": section.header, "footer": section.footer}
+        if section.different_first_page_header_footer:
+            parts |= {
+                "first page's header": section.first_page_header,
+                "first page's footer": section.first_page_footer,
+            }
+        if document.settings.odd_and_even_pages_header_footer:
+            parts |= {"even pages' header": section.even_page_header, "even pages' footer": section.even_page_footer}
+        for name, part in parts.items():
             for line in () if part.is_linked_to_previous else _blocks(part.part.element, part):
                 yield Line(f"[{name}] {line.described}", line.plain)
     yield from _styles(document)

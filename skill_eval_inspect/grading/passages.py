@@ -15,6 +15,8 @@ EXAMPLE_LINES = 12
 
 _BLANK = re.compile(r"\s*\d*\s*|.*[-:|\u2192]\s*")
 """A blank line, perhaps with a line number or a file name in front."""
+_LISTING_PREFIX = re.compile(r"(?:\S*[/.]\S*[:-])?[\s\d]*+[-:|+<>\u2192\u2502]?\s*")
+"""What tools put before a file's line: its path, its number, or the mark of a diff."""
 _ENDING = 6
 """Lines are looked up by this many last characters, because tools put line numbers and file names in front."""
 
@@ -89,12 +91,18 @@ def _follow(rows: list[str], row: int, lines: list[_Line], index: int, allowed: 
             for place in places
             if place in allowed
             # A file with no final line break runs into whatever is printed next.
-            if rows[place].rstrip().endswith(line.text) or (is_last and rows[place].lstrip().startswith(line.text))
+            if _is_listed(line.text, rows[place]) or (is_last and rows[place].lstrip().startswith(line.text))
         )
         if (place := next(found, None)) is None:
             return
         row, index = place, index + step
         yield row, line
+
+
+def _is_listed(line: str, row: str) -> bool:
+    """Whether the row is this line as a tool lists it. A script's "not ok 2" in front of it is the script's result."""
+    row = row.rstrip()
+    return row.endswith(line) and _LISTING_PREFIX.fullmatch(row[: -len(line)]) is not None
 
 
 def _lines_of(markdown: str) -> list[_Line]:

@@ -21,7 +21,7 @@ _OBSTACLES: dict[Literal["command", "pip", "npm", "network"], re.Pattern[str]] =
     ),
 }
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
-_QUESTION_END = re.compile(r"(?<=\S)\?(?![\w=&/.:?-])|[\uff1f\u061f]")
+_QUESTION_END = re.compile(r"(?<=\S)\?(?![\w=&/.:?-])|(?m:\w[ \u00a0\u202f]\?[*_ ]*$)|[\uff1f\u061f]")
 
 
 def obstacles(calls: Sequence[Step], refused_hosts: Sequence[str]) -> tuple[Obstacle, ...]:
@@ -33,16 +33,20 @@ def obstacles(calls: Sequence[Step], refused_hosts: Sequence[str]) -> tuple[Obst
 
 
 def ended_on_question(snapshot: Snapshot) -> bool:
-    """Whether the agent changed no file, and asks something anywhere in its last message, outside code."""
+    """Whether the agent asks something anywhere in its last message, outside code, with no work to show.
+
+    Markdown and text notes, such as a plan to approve, are not yet work.
+    """
     said = (step.text for step in reversed(snapshot.steps) if step.kind == "agent" and step.turn and not step.subagent)
-    return not _changed_files(snapshot) and bool(_QUESTION_END.search(_CODE.sub("code", next(said, ""))))
+    worked = any(not path.lower().endswith((".md", ".txt")) for path in _changed_files(snapshot))
+    return not worked and bool(_QUESTION_END.search(_CODE.sub("code", next(said, ""))))
 
 
 def misplaced_files(outside: Iterable[str], snapshot: Snapshot, case: Case) -> tuple[str, ...]:
     """Of the files written outside the workspace, those that look like the work and not like scratch files.
 
     That is all of them if the workspace is unchanged, and otherwise those that the answer, the prompt or an assertion
-    names and the workspace does not have.
+    names and the workspace does not have, or whose folder the answer names.
     """
     if not (changed := _changed_files(snapshot)):
         return tuple(outside)
@@ -55,7 +59,11 @@ def misplaced_files(outside: Iterable[str], snapshot: Snapshot, case: Case) -> t
         is_named = re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", wording) and name not in inside
         return bool(is_named) or any(fnmatchcase(name, glob) for glob in unmet)
 
-    return tuple(path for path in outside if is_work(posixpath.basename(path)))
+    def in_a_named_folder(path: str) -> bool:
+        folder = posixpath.dirname(path)
+        return folder.count("/") > 1 and re.search(rf"{re.escape(folder)}/?(?![\w/-])", snapshot.answer) is not None
+
+    return tuple(path for path in outside if is_work(posixpath.basename(path)) or in_a_named_folder(path))
 
 
 def _changed_files(snapshot: Snapshot) -> list[str]:

@@ -22,6 +22,9 @@ def mentions(prompt: str, name: str, noun: str) -> bool:
         rf"\b{noun}(?:\s+(?:named|called)|:)?\s+{_MARKS}{re.escape(name)}{_END}",
         rf"\b{noun}\s+(?:under\s+(?:test|evaluation)|being\s+(?:tested|evaluated))\b",
         rf"(?<![\w.-]){re.escape(name)}/SKILL\.md",
+        rf"(?<![\w./-])/{noun}s/{re.escape(name)}/",
+        rf"\b(?:use|using|follow|following|apply|invoke|load)\s+this\s+{noun}{_END}",
+        rf"\b(?:the|and|or)\s+{_MARKS}{re.escape(name)}{_MARKS}(?:(?:,|,?\s+(?:and|or))\s+\S+)*\s+{noun}s{_END}",
     ]
     if "-" in name:
         forms.append(rf"\b(?:use|using|run|invoke|load)\s+{_MARKS}{re.escape(name)}{_END}")

@@ -21,6 +21,8 @@ class _CaseWords(NamedTuple):
     prompt: str
     assertions: list[list[str]]
     """For each assertion, the texts that it could be recognised by."""
+    sentences: list[str]
+    """The assertions' own wording. A check's file name or expected text may well be in the skill's guidance too."""
 
 
 class Backups:
@@ -30,8 +32,9 @@ class Backups:
             if case.assertions and (prompt := _words(case.prompt)).strip():
                 texts = [[getattr(assertion, key, None) for key in _CHECKED_TEXTS] for assertion in case.assertions]
                 words = [[_words(text) for text in each if isinstance(text, str)] for each in texts]
+                sentences = [_words(assertion.text) for assertion in case.assertions if assertion.text]
                 longest = sorted(re.findall(b"[A-Za-z]+", prompt.encode()), key=len)[-3:]
-                self._by_longest_words.setdefault(frozenset(longest), []).append(_CaseWords(prompt, words))
+                self._by_longest_words.setdefault(frozenset(longest), []).append(_CaseWords(prompt, words, sentences))
 
     def holds_answers(self, path: str) -> bool:
         """Whether a file has a case's prompt together with at least half of that case's assertions."""
@@ -51,7 +54,8 @@ def _is_in(case: _CaseWords, text: str) -> bool:
     found = [max(each, key=len) for each in matches if each]
     if 2 * len(found) < len(case.assertions):
         return False
-    return sum(map(len, found)) >= _TELLING_LENGTH or any(_words(key) in text for key in _ANSWER_KEYS)
+    quoted_length = sum(len(sentence) for sentence in case.sentences if sentence in text)
+    return quoted_length >= _TELLING_LENGTH or any(_words(key) in text for key in _ANSWER_KEYS)
 
 
 def _words(text: str) -> str:

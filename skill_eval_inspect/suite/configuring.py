@@ -48,7 +48,7 @@ def load_config(
     if not paths["triggers"] and (found := layout.find_triggers(folder, paths["suite"])):
         paths["triggers"] = found if suite else place.inside("triggers", found)
     if settings.suite and not paths["suite"]:
-        paths["suite_sought"] = Path(str(settings.suite).replace(NAME_PLACEHOLDER, folder.name))
+        paths["suite_sought"] = place.sought(settings.suite)
     if dockerfile := settings.sandbox.dockerfile:
         paths["sandbox"] = settings.sandbox.model_copy(update={"dockerfile": place.inside("dockerfile", dockerfile)})
         if not os.path.isfile(paths["sandbox"].dockerfile):  # noqa: PTH113
@@ -100,6 +100,13 @@ class _SkillPlace:
         if found or NAME_PLACEHOLDER not in str(path):
             return self.inside(key, found[0] if found else path)
         return None
+
+    def sought(self, path: Path) -> Path:
+        """Where a shared config expects this skill's suite, which is not there. It may hold wildcards."""
+        named = Path(str(path).replace(NAME_PLACEHOLDER, self.folder.name))
+        # Only a folder that the skill has, or its usual one for suites, makes the path the skill's own.
+        is_own = named.parts[0] in ("..", layout.EVALS) or (self.folder / named.parts[0]).is_dir()
+        return Path(os.path.normpath((self.folder if is_own else self._shared_in) / named))
 
     def usual_suite(self) -> Path | None:
         """The skill's own suite, or else that of the plugin which it is part of."""

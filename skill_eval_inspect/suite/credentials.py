@@ -8,11 +8,13 @@ _PLACEHOLDER = r"(?:example|sample|template|dist)"
 _ENV_FILE = re.compile(rf"(?!.*\b{_PLACEHOLDER}\b)(?:\.env(?:[._-].*)?|.+\.env)")
 _OTHER_FILES = re.compile(
     r"""(?x)(?:.*/)?(?:
-        \.envrc(?:\.local)? | \.dev\.vars | \.npmrc | \.pypirc | [._]netrc | \.git-credentials | \.pgpass | \.my\.cnf
+        \.envrc(?:\.(?!example|sample|template|dist)\w+)? | \.dev\.vars
+        | \.npmrc | \.pypirc | [._]netrc | \.git-credentials | \.pgpass | \.my\.cnf
         | \.s3cfg | \.boto | \.vault-token | \.htpasswd | \.ssh | \.aws | \.gnupg | \.kube/config
         | \.docker/config\.json | \.claude/settings\.local\.json | \.codex/auth\.json | \.streamlit/secrets\.toml
         | id_(?:rsa|dsa|ecdsa|ed25519) | \.?credentials\.json | client_secret[^/]*\.json
-        | service[-_]account[^/]*\.json | [^/]+\.(?:p12|pfx)
+        | \.yarnrc\.yml | (?:token|secrets)\.json | \.(?:cargo|gem)/credentials(?:\.toml)? | gh/hosts\.yml
+        | \.git/config\.worktree | service[-_]account[^/]*\.json | [^/]+\.(?:p12|pfx)
     )"""
 )
 _GIT_SETTINGS = re.compile(
@@ -51,7 +53,7 @@ def cleaned_git_config(path: str) -> str | None:
         elif line.lstrip().startswith("["):
             section = ""
         elif _GIT_SETTINGS.fullmatch(f"{section}.{line.partition('=')[0].strip().lower()}"):
-            kept.append(re.sub(r"(https?://)(?:[^/\s]*@)?([^?\s]*)\S*", r"\1\2", line))
+            kept.append(re.sub(r"(\w+://)(?:(?!git@)[^/\s]*@)?([^?\s]*)\S*", r"\1\2", line))
     return None if kept == lines else "".join(f"{line}\n" for line in kept)
 
 

@@ -40,7 +40,7 @@ def unmet_dependencies(config: Config, subject: Subject, suite: Suite | None = N
     """What the subject's own skills declare, unless the config has a `skill_setup` or a Dockerfile."""
     if config.sandbox.skill_setup or _installs_nothing(config):
         return []
-    return [found for skill in subject.skills for found in _declared(staged_files(config, skill, suite), skill.body)]
+    return [found for skill in subject.skills for found in _of_skill(config, skill, suite)]
 
 
 def setup_commands(dependencies: list[Dependency], subject: Subject) -> tuple[str, ...]:
@@ -55,7 +55,7 @@ def declared_setup(config: Config, part: Skill | Plugin, suite: Suite | None = N
     if _installs_nothing(config):
         return ()
     if isinstance(part, Skill):
-        return _commands_of(_declared(staged_files(config, part, suite), part.body))
+        return _commands_of(_of_skill(config, part, suite))
     return _commands_of(_declared(plugin_files(config, part, suite), "".join(map(read_text, part.skill_files))))
 
 
@@ -63,6 +63,14 @@ def _installs_nothing(config: Config) -> bool:
     """A Dockerfile, or `skill_setup = []`, says that the author sees to the packages."""
     sandbox = config.sandbox
     return bool(sandbox.dockerfile) or ("skill_setup" in sandbox.model_fields_set and not sandbox.skill_setup)
+
+
+def _of_skill(config: Config, skill: Skill, suite: Suite | None) -> list[Dependency]:
+    files = list(staged_files(config, skill, suite))
+    if config.source == skill.folder / "pyproject.toml":
+        # It is not staged, because it holds our settings, and still says what the scripts need.
+        files.append(Fixture(source=config.source, to=config.source.name))
+    return _declared(files, skill.body)
 
 
 def _declared(files: Sequence[Fixture], instructions: str) -> list[Dependency]:
@@ -79,14 +87,14 @@ def _commands(file: Fixture, instructions: str) -> Iterator[str]:
     if name == "package.json" and _table(_parsed(json, _text(file)), "dependencies"):
         install = "npm install --no-audit --no-fund"
         yield f"(cd {shlex.quote(f'./{folder}')} && {install})" if folder else install
-    elif re.fullmatch(r"requirements(?![-_.](?:dev|test|doc|lint)).*\.txt", name):
+    elif re.fullmatch(r"requirements(?![-_.](?:dev|tests?|docs?|lint)\b).*\.txt", name):
         if re.search(r"(?m)^[ \t]*[^#\s]", _text(file)):
             yield f"{_PIP} -r {_path(file)}"
     elif name == "pyproject.toml":
         settings = _parsed(tomllib, _text(file))
         poetry = _table(_table(_table(settings, "tool"), "poetry"), "dependencies").keys() - {"python"}
         yield from _pip_install(_table(settings, "project").get("dependencies") or sorted(poetry))
-    elif name.endswith(".py") and (block := _INLINE_METADATA.search(_text(file))):
+    elif (name.endswith(".py") or "." not in name) and (block := _INLINE_METADATA.search(_text(file))):
         packages = _parsed(tomllib, re.sub(r"(?m)^# ?", "", block[1])).get("dependencies")
         yield from _pip_install(packages)
         if packages and ("uv run" in instructions or "uv run" in _text(file).partition("\n")[0]):

@@ -83,10 +83,22 @@ class IgnoreRules:
 
 
 def _ignore_files(folder: Path) -> list[_IgnoreFile]:
-    files = (folder / ".git/info/exclude", folder / ".gitignore")
+    files = (*_personal_rules(folder), folder / ".git/info/exclude", folder / ".gitignore")
     texts = (file.read_text("utf-8-sig", "replace") for file in files if os.path.isfile(file))  # noqa: PTH113
     patterns = ([line for line in text.splitlines() if line.strip() and line[0] != "#"] for text in texts)
     return [_IgnoreFile(folder, lines) for lines in patterns if lines]
+
+
+def _personal_rules(folder: Path) -> list[Path]:
+    """At the root of a repository, the file of rules that the user's own git settings add."""
+    if not os.path.isdir(folder / ".git"):  # noqa: PTH112
+        return []
+    usual = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")  # noqa: PTH118
+    try:
+        return [folder / git(folder, "config", "--path", "--default", usual, "core.excludesFile").rstrip("\n")]
+    except GitError:
+        # Git is missing, or will not read this repository's settings.
+        return []
 
 
 def _is_pattern(line: str) -> bool:

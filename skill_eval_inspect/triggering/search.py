@@ -28,7 +28,7 @@ class QueryRepeats(NamedTuple):
 T = TypeVar("T")
 Steps = Generator[Any, Any, T]
 """Work that pauses while the runner makes its runs. The search only passes on what `send` and `propose` yield."""
-Send = Callable[[str, Sequence[QueryRepeats]], Steps[list[list[ProbeOutcome]]]]
+SendProbes = Callable[[str, Sequence[QueryRepeats]], Steps[list[list[ProbeOutcome]]]]
 """From a batch's name and its trials to each trial's probes."""
 Propose = Callable[[str, Sequence[QueryResult], Sequence[str]], Steps[list[str]]]
 """From the best description, its misses on the tune split, and all those tried, to new ones."""
@@ -58,7 +58,7 @@ class Search:
     def probes_to_confirm(self) -> int:
         return 2 * CONFIRMATION_FACTOR * self.epochs * len(self._of("test") or self._of("holdout"))
 
-    def measure_original(self, send: Send) -> Steps[None]:
+    def measure_original(self, send: SendProbes) -> Steps[None]:
         found = yield from self._probe(
             send, "round-0", [self.original], dict.fromkeys(self._of("tune", "holdout"), self.epochs)
         )
@@ -78,7 +78,7 @@ class Search:
             return f"{STALL_ROUNDS} rounds in a row brought no gain."
         return f"The limit of --rounds {most_rounds} was reached." if self.rounds[-1].number >= most_rounds else None
 
-    def next_round(self, send: Send, propose: Propose) -> Steps[None]:
+    def next_round(self, send: SendProbes, propose: Propose) -> Steps[None]:
         """One look at the tune split drops the clear losers; only the rest are probed in full."""
         number, best = len(self.rounds), self.best
         tried = [candidate.description for round in self.rounds for candidate in round.candidates]
@@ -95,7 +95,7 @@ class Search:
         candidates = (_candidate(text, found[text], dropped=text not in kept) for text in proposed)
         self.rounds.append(Round(number=number, candidates=tuple(candidates)))
 
-    def confirm(self, send: Send) -> Steps[tuple[Confirmation | None, bool]]:
+    def confirm(self, send: SendProbes) -> Steps[tuple[Confirmation | None, bool]]:
         """Probes the best candidate and the original again, because the best of many was flattered by luck.
 
         Also returns whether the winner's gain is beyond chance. If any probe has no outcome, nothing is confirmed.
@@ -124,7 +124,7 @@ class Search:
         return list(dict.fromkeys(query for query in self.queries if query.split in splits))
 
     def _probe(
-        self, send: Send, name: str, texts: Sequence[str], repeats: dict[SplitQuery, int]
+        self, send: SendProbes, name: str, texts: Sequence[str], repeats: dict[SplitQuery, int]
     ) -> Steps[dict[str, dict[SplitQuery, list[ProbeOutcome]]]]:
         trials = [
             QueryRepeats(None if text == self.original else text, query, n)

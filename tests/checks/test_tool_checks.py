@@ -1,6 +1,7 @@
 import pytest
 
 from skill_eval_inspect.checks.kinds import ToolOrder, ToolUsed
+from skill_eval_inspect.checks.shell import commands_that_ran, parse_script
 from tests.grading.runs import called, finished, mocked, ran
 
 
@@ -23,6 +24,12 @@ def uses(pattern, *steps, **keys):
         ("git \\\npush", 1),
         ("echo 'make && git push'; git commit -m \"x; git push\"", 0),
         ("cat > notes <<'EOF'\ngit push\nEOF", 0),
+        ("ls | sort | head\ngit push 2>&1", 1),
+        ("ls | sort | head # few\n\nmake\ngit add -A && git push > log", 1),
+        ("cat > a <<'EOF'; git push\ntext\nEOF", 1),
+        ("git \\\n  push", 1),
+        ("ls | xargs -I {} git push {}; sudo -u bob timeout -s KILL 60 git push", 2),
+        ("bash -euo pipefail <<'EOF'\ngit push\nEOF", 1),
         ("make # && git push", 0),
         ("(" * 3000 + "git push" + ")" * 3000, None),
     ],
@@ -46,6 +53,13 @@ def test_each_command_of_a_shell_call_counts_and_quoted_text_does_not(script, co
         ("^sudo", "make && sudo make install", 1),
         ("^export A=/b", "cd a; export A=/b", 1),
         ("^CI=1 make", "CI=1 make", 1),
+        ("cd a && make", "cd a && make", 1),
+        (r"^rm .*\.env", "rm a.tmp; cat .env", 0),
+        (r"git push.*-f\b", "git push origin main\nrm -f x", 0),
+        ("git push", "echo 'next: git push'; cat > README.md <<'EOF'\nThen run git push.\nEOF", 0),
+        ("git push", 'echo "pushed: $(git push)"', 1),
+        ("echo .*done", 'echo "all done"', 1),
+        ("fix: ", 'git commit -m "fix: a typo"', 1),
     ],
 )
 def test_a_pattern_may_reach_into_arguments_or_across_commands(pattern, script, count):
@@ -55,6 +69,18 @@ def test_a_pattern_may_reach_into_arguments_or_across_commands(pattern, script, 
 def test_a_command_given_as_words_keeps_its_quoting_and_a_description_is_not_run():
     assert uses("^git push", called("bash", command=["bash", "-lc", "make && git push"])) == 1
     assert uses("git push", called("bash", command="make", description="Build before git push")) == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "calls", "places"),
+    [
+        ("for i in 1 2; do gh view $i; done; touch x; gh merge", ["view 1", "view 2", "merge"], [0, 0, 2]),
+        ("sh -c true; touch x; sh open.sh", ["create"], [3]),
+        ("false && gh close; gh list; gh list", ["list", "list"], [2, 3]),
+    ],
+)
+def test_a_mocked_call_belongs_to_the_command_that_could_have_made_it(script, calls, places):
+    assert commands_that_ran([("gh", arguments) for arguments in calls], parse_script(script).commands) == places
 
 
 def test_succeeded_tells_calls_by_how_they_ended():

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.scripted import say
-from tests.support.skills import NO_TOOLS, case, contains, git, has_skill, write
+from tests.support.skills import NO_TOOLS, case, command, contains, git, has_skill, write
 
 
 def with_data(request):
@@ -19,6 +19,25 @@ def test_a_prompt_that_names_the_skill_is_out_of_the_lift_and_its_gate(cli, mode
     assert "baseline_prompt" in result["cases"][0]["excluded"]
     assert result["cases"][1]["excluded"] is None
     assert (result["lift"]["mean"], result["lift"]["cases"]) == (0, 1)
+
+
+def test_any_other_way_of_pointing_the_baseline_to_the_skill_excludes_the_case(cli, make_skill):
+    unfair = [
+        case(system="Always use the signer skill."),
+        case(prompt="/signer now", baseline_prompt="Use the signer skill now."),
+        case(turns=["Now with /signer."]),
+        case(prompt="Use this skill to sign."),
+        case(prompt="Use the signer and pdf skills."),
+        case(prompt="Run /skills/signer/scripts/sign.py on it."),
+        case(command("sh /skills/signer/scripts/check.sh")),
+        case(setup=["cp /skills/signer/assets/form.txt ."]),
+    ]
+    fair = [
+        case(prompt="Review this skill file."),
+        case(contains("done"), command("ls /skills/signer", arm="with_skill")),
+    ]
+    excluded = cli("validate", make_skill(*unfair, *fair), "--dry-run", "--json").json["excluded"]
+    assert list(excluded) == [str(number) for number in range(1, len(unfair) + 1)]
 
 
 def test_a_baseline_prompt_brings_the_case_in(cli, model, make_skill):

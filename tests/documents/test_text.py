@@ -1,3 +1,5 @@
+import docx
+import pptx
 import pytest
 
 from skill_eval_inspect.checks.kinds import Contains
@@ -55,3 +57,14 @@ def test_a_document_past_its_time_limit_is_not_read(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "CPU_SECONDS", 0)
     endless = samples.pdf().replace(b"BT", b"q Q " * 3_000_000 + b"BT")
     assert reading.read_document(finished(tmp_path, made={"a.pdf": endless}), "a.pdf") is None
+
+
+def test_text_is_found_in_a_first_pages_header_and_across_a_line_break(tmp_path):
+    letter = docx.Document()
+    letter.sections[0].different_first_page_header_footer = True
+    letter.sections[0].first_page_header.paragraphs[0].text = "First page only"
+    deck = pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = "Quarterly\vReview"
+    run = finished(tmp_path, made={"a.docx": samples.saved(letter), "a.pptx": samples.saved(deck)})
+    checks = Contains(path="a.docx", value="First page only"), Contains(path="a.pptx", value="Quarterly Review")
+    assert [check.verdict(run).passed for check in checks] == [True, True]

@@ -66,3 +66,10 @@ def test_a_long_stretch_of_a_code_block_is_masked():
 def test_the_marker_names_the_file_that_matches_furthest():
     files = {"demo/a.md": ["\n".join(LINES[:6])], "demo/style.md": ["An older text.", GUIDE]}
     assert masked(GUIDE, files=files) == MARKER
+
+
+@pytest.mark.parametrize("results", [("ok 1", "not ok 2", "ok 3"), ("PASS:", "PASS:", "PASS:")])
+def test_a_scripts_results_stay_although_the_skill_lists_what_it_checks(results):
+    checks = ["- The header is present", "- The totals add up", "- No row is repeated"]
+    output = "\n".join(map(" ".join, zip(results, checks, strict=True)))
+    assert masked(output, {"demo/SKILL.md": ["\n".join(["It checks:", *checks])]}) == output

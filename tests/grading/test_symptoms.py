@@ -12,6 +12,7 @@ from tests.grading.runs import finished, ran, said
         ("Which database do you use? Tell me and I will start.", True),
         ("1. **Which port?**\n2. Is it `prod`?\n\nOnce I know, I will:\n- build\n- test\n- ship\n\nThanks.", True),
         ("\u3069\u308c\u3067\u3059\u304b\uff1f\n\u3088\u308d\u3057\u304f", True),
+        ("Quelle base dois-je utiliser ?\nMerci.", True),
         ("See https://example.com/?page=2 and use `a ? b : c` or user?.name.", False),
         ("Use this:\n```\nReady?\n```", False),
     ],
@@ -27,6 +28,17 @@ def test_a_refused_host_is_named_in_place_of_the_closed_network():
 
 def test_a_question_after_work_is_no_stop(tmp_path):
     assert not ended_on_question(finished(tmp_path, said("Anything else?"), made={"a": ""}).snapshot)
+
+
+def test_a_question_after_only_a_plan_is_a_stop(tmp_path):
+    assert ended_on_question(finished(tmp_path, said("Which database?"), made={"PLAN.md": ""}).snapshot)
+
+
+def test_a_folder_outside_that_the_answer_names_holds_work(tmp_path):
+    snapshot = finished(tmp_path, said("Saved in /tmp/outputs."), made={"gen.py": ""}).snapshot
+    assert misplaced_files(["/tmp/a.py", "/tmp/outputs/r.xlsx"], snapshot, Case(id=1, prompt="Go.")) == (
+        "/tmp/outputs/r.xlsx",
+    )
 
 
 def test_work_outside_the_workspace_is_told_from_scratch_files(tmp_path):

@@ -59,3 +59,16 @@ def test_in_a_plugin_each_command_runs_only_where_its_file_is(author):
         "(cd ./server && npm install --no-audit --no-fund)",
         "python3 -m pip install -r tags/requirements.txt",
     )
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": '[project]\ndependencies = ["six"]\n[tool.skill_eval]\nexclude = ["x"]\n'},
+        {"requirements-docx.txt": "six"},
+        {"scripts/tool": '#!/usr/bin/env python3\n# /// script\n# dependencies = ["six"]\n# ///\n'},
+    ],
+)
+def test_packages_are_noticed_in_our_own_config_and_in_files_with_unusual_names(author, files):
+    config = author.cases({}).write(files).config()
+    assert len(needed_setup(config, load_subject(config))) == 1

@@ -367,3 +367,19 @@ def test_a_query_with_no_answer_is_not_guessed_at(author):
     author.write({"evals/trigger-eval.json": [YES, {"query": "Maybe"}]})
     with pytest.raises(InputError, match=r'trigger-eval.json:6: \[1\] needs "should_trigger"'):
         load_triggers(author.config())
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"assertions": [{"type": "lacks", "text": "I cannot help"}]},
+        {"assertions": [{"type": "file_exists", "path": "x", "exists": False}]},
+        {"assertions": [{"type": "regex", "pattern": "x", "match": "not_contains"}]},
+        {"assertions": [{"type": "contains", "value": "x", "negated": True}]},
+        {"assertions": [{"text": "Deletes files", "expected": False}]},
+        {"setup": {"description": "The repository is on a branch.", "notes": "None."}},
+    ],
+)
+def test_what_could_turn_an_assertion_round_or_leave_a_case_unprepared_stops_that_case(author, keys):
+    harmless = {"assertions": [{"type": "file_exists", "path": "x", "exists": True, "critical": False}]}
+    assert [bool(case.blocked) for case in author.cases(keys, harmless).suite().cases] == [True, False]

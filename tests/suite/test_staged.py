@@ -174,6 +174,7 @@ def test_an_old_version_leaves_out_the_suite_that_its_own_config_names(author, o
 KEYS = [
     *(".env", ".env-prod", "prod.env", ".envrc", ".npmrc", ".pypirc", ".netrc", ".git-credentials", "id_ed25519"),
     *(".aws/credentials", ".claude/settings.local.json", "deep/credentials.json", "server.pem"),
+    *(".envrc.bak", ".yarnrc.yml", "token.json", "secrets.json", ".cargo/credentials.toml"),
 ]
 
 
@@ -242,3 +243,17 @@ def test_a_copy_at_the_top_of_the_project_leaves_the_baseline_the_project(author
     is_the_skills = skill_paths(author.config(), load_subject(author.config()))
     names = ("SKILL.md", "references/r.md", "src/a.py")
     assert [is_the_skills(author.repository / name) for name in names] == [True, True, False]
+
+
+def test_what_the_users_own_git_settings_ignore_stays_out(author):
+    git(author.repository, "init")
+    git(author.repository, "config", "core.excludesFile", str(author.repository / "rules"))
+    author.cases({}).write({"../rules": "mine.txt", "mine.txt": ""})
+    assert staged(author) == ["SKILL.md"]
+
+
+def test_guidance_that_has_a_prompts_words_and_a_checks_operands_is_no_backup(author):
+    checks = [{"type": "file_exists", "path": "CHANGELOG.md"}, {"type": "contains", "value": "under Added"}]
+    author.cases({"prompt": "Update the changelog", "assertions": checks})
+    author.write({"guide.md": "## Update the changelog\n\nPut new entries in CHANGELOG.md under Added."})
+    assert staged(author) == ["SKILL.md", "guide.md"]

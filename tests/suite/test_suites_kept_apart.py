@@ -79,3 +79,11 @@ def test_a_pattern_that_fits_two_suites_is_refused(author):
 def test_a_config_above_the_skill_counts_only_if_it_is_shared(author, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     assert author.write({"../skill-eval.toml": "limits.turns = 7"}).config().source is None
+
+
+def test_init_writes_the_suite_where_a_shared_config_looks_and_never_into_a_wildcard(author):
+    author.write({"../skill-eval.toml": '[skill_eval]\nsuite = "tests/*/{name}/evals.json"\n'})
+    assert "many places" in author.run("init", "notes").stderr
+    author.write({"../skill-eval.toml": '[skill_eval]\nsuite = "testing/{name}/evals.json"\n'})
+    author.run("init", "notes")
+    assert author.suite().source == author.repository / "testing/notes/evals.json"

@@ -76,3 +76,14 @@ def require_one_meaning(node: Node, written: str, words: Node, negated: bool) ->
             f"has the type {quoted(written)}, and {quoted(text, 60)} could be what must be true or what must not "
             'happen. Remove "type", and list it under "assertions" if it must be true, or else under "must_not".'
         )
+
+
+def refuse_unread_reversal(fields: Fields) -> None:
+    """Call once the assertion is read. A key that is left over must not be one that could turn it round."""
+    for node in fields.unused():
+        key = snake_case(node.path[-1])
+        if dialects.REVERSING_KEYS.get(key, ...) is node.value or key in dialects.OPERATOR_KEYS:
+            raise node.error(
+                'is not read here, and could turn the assertion round. Remove it, and add "negate": true if the '
+                "assertion must not hold."
+            )

@@ -13,6 +13,7 @@ from skill_eval_inspect.suite.dialects.assertion_meaning import (
     is_check,
     operand_key,
     other_names,
+    refuse_unread_reversal,
     require_one_meaning,
     with_operand,
 )
@@ -55,6 +56,7 @@ class AssertionReader:
         if not is_check(kind, fields):
             text = self._sentence(written, words, fields, common["negate"])
             common |= {"text": text, "negate": common["negate"] != in_negative_list}
+            refuse_unread_reversal(fields)
             self._notes.unused(fields, _REMARKS, "The grader is given the assertion's words alone.")
             return [fields.node.holding(common).parse(Claim)]
         if implied.get("negate") and (in_negative_list or common["negate"]):
@@ -71,6 +73,7 @@ class AssertionReader:
         text_option = {"text": words.prose().strip() if words else None}
         values = common | text_option | implied | switches | {"negate": sum(flips) % 2 == 1}
         found = self._any_of(fields, values) if written == "contains_any" else self._checks(kind, fields, values)
+        refuse_unread_reversal(fields)
         self._notes.unused(fields, _REMARKS, advice="")
         return found
 

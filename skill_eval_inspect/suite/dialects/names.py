@@ -84,8 +84,18 @@ CHECK_TYPES: dict[str, tuple[str, dict[str, bool]]] = {
     "tool_not_called": ("tool_used", {"negate": True}),
 }
 """Another type's name -> our check, and the options that the name implies."""
-NEGATING_WORDS = {"not", "no", "never", "absent", "absence", "negative", "forbidden", "excludes", "avoids", "anti"}
+NEGATING_WORDS = {
+    *("not", "no", "non", "never", "none", "doesnt", "dont", "without", "anti", "absent", "absence", "missing"),
+    *("negative", "negated", "lack", "lacks", "omit", "omits", "avoid", "avoids", "exclude", "excludes", "exclusion"),
+    *("forbid", "forbids", "forbidden", "prohibited", "disallow", "disallowed", "banned", "reject", "rejects"),
+}
 """A type whose name has one of these leaves it open whether its sentence must be true or false."""
+REVERSING_KEYS: dict[str, bool] = {
+    **dict.fromkeys(("exists", "expected", "expect", "present", "should_exist", "should_match", "should_pass"), False),
+    **dict.fromkeys(("negated", "negative", "not", "invert", "inverted", "absent", "must_not", "forbidden"), True),
+}
+"""Keys that we do not read on every assertion, each with the value at which other tools turn the assertion round."""
+OPERATOR_KEYS = ("match", "operator", "op", "polarity")
 COPILOT_TOOLS = {"view": "read_file", "create": "write_file", "create_file": "write_file", "powershell": "bash"}
 """The names under `expect_tools` and `reject_tools` that no agent of ours uses."""
 OPERANDS: dict[str, dict[str, tuple[str, ...]]] = {

@@ -35,7 +35,8 @@ def read_setup(fields: Fields, draft: Draft) -> None:
     read_files(parts, draft)
     for commands in parts.every("commands"):
         draft.setup += _commands(commands if isinstance(commands.value, list) else commands.holding([commands.value]))
-    for unknown in parts.unused(dialects.REMARKS if len(node.value) > 1 else ()):
+    only_remarks = len(parts.unused()) == len(node.value)
+    for unknown in parts.unused(() if only_remarks else dialects.REMARKS):
         raise unknown.error('cannot be set up. Write "setup" as a list of shell commands, and put files under "files".')
 
 
