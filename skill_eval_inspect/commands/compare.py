@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
+from pathlib import Path
 
 from skill_eval_inspect.commands.evaluate import evaluate, plan_evaluation, tell_problems
 from skill_eval_inspect.commands.publish import publish_comparison
@@ -15,10 +16,12 @@ from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.providers import check_access, choose_models
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.estimate import ComparisonEstimate, Estimate
-from skill_eval_inspect.plan.folders import resume_or_claim
+from skill_eval_inspect.plan.folders import folder_to_resume, resume_or_claim
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.comparison import Comparison
+from skill_eval_inspect.results.archive import stored_benchmark
 from skill_eval_inspect.results.comparing import compare_cells
+from skill_eval_inspect.results.history import visible_folder
 from skill_eval_inspect.results.workspace import ResultsFolder
 
 MOST_CELLS = 32
@@ -35,7 +38,10 @@ class Choices:
 
 
 def plan_comparison(config: Config, options: EvalOptions, choices: Choices) -> ComparisonEstimate:
-    return ComparisonEstimate.of([estimate for _, estimate in _cells(config, options, choices)])
+    cells = _cells(config, options, choices)
+    if folder := folder_to_resume(config.workspace, "compare", options.iteration, resume=options.resume):
+        _started_cells(config, folder, cells)
+    return ComparisonEstimate.of([estimate for _, estimate in cells])
 
 
 def compare_choices(
@@ -49,18 +55,20 @@ def compare_choices(
     tell_problems(config, options, observer)
     observer.say(f"Comparing {len(cells)} cells, all graded by {grader}.")
     folder = resume_or_claim(config.workspace, "compare", options.iteration, resume=options.resume)
-    number = int(folder.name.rpartition("-")[2])
-    started = _started_cells(config, number)
-    if started.keys() - {_setting(estimate) for _, estimate in cells}:
-        raise InputError(f"{folder.name} has other cells than these. Give the same flags as before, or drop --resume.")
+    number, started = _number(folder), _started_cells(config, folder, cells) if options.resume else {}
 
     def job(cell: EvalOptions, iteration: int | None) -> Job[Benchmark]:
         cell = replace(cell, resume=iteration is not None, iteration=iteration)
         return evaluate(config, cell, observer, ledger, comparison=number)
 
-    outcomes = yield from together(
-        [job(cell, started.get(_setting(estimate))) for cell, estimate in cells], all_or_none=True
-    )
+    jobs = [job(cell, started.get(_setting(estimate))) for cell, estimate in cells]
+    try:
+        outcomes = yield from together(jobs, all_or_none=True)
+    except KeyboardInterrupt:
+        # Each cell has written what it finished.
+        if finished := _stored_cells(config, number):
+            publish_comparison(folder, compare_cells(number, finished))
+        raise
     comparison = compare_cells(number, [outcome for outcome in outcomes if not isinstance(outcome, SkillEvalError)])
     publish_comparison(folder, comparison)
     return comparison
@@ -97,7 +105,27 @@ def _setting(estimate: Estimate) -> tuple[str | None, ...]:
     return estimate.model, estimate.agent, estimate.delivery, estimate.effort
 
 
-def _started_cells(config: Config, number: int) -> dict[tuple[str | None, ...], int | None]:
-    """The iteration of each cell that the comparison already has."""
-    found = (it.manifest().metadata for it in ResultsFolder(config.workspace).live() if it.ours)
-    return {(m.executor_model, m.agent, m.delivery, m.effort): m.iteration for m in found if m.comparison == number}
+def _number(folder: Path) -> int:
+    return int(folder.name.rpartition("-")[2])
+
+
+def _started_cells(
+    config: Config, folder: Path, cells: list[tuple[EvalOptions, Estimate]]
+) -> dict[tuple[str | None, ...], int | None]:
+    """The iteration of each cell that the comparison already has. Refuses one that cannot be resumed with `cells`."""
+    workspace, number = ResultsFolder(config.workspace), _number(folder)
+    live = [m for it in workspace.live() if it.ours and (m := it.manifest().metadata).comparison == number]
+    if {cell.metadata.iteration for cell in _stored_cells(config, number)} - {m.iteration for m in live}:
+        raise InputError(f"{folder.name} cannot be resumed, because its iterations are archived. Drop --resume.")
+    started: dict[tuple[str | None, ...], int | None]
+    started = {(m.executor_model, m.agent, m.delivery, m.effort): m.iteration for m in live}
+    if started.keys() - {_setting(estimate) for _, estimate in cells}:
+        raise InputError(f"{folder.name} has other cells than these. Give the same flags as before, or drop --resume.")
+    return started
+
+
+def _stored_cells(config: Config, number: int) -> list[Benchmark]:
+    """The benchmarks of a comparison's iterations, live or archived."""
+    workspace = ResultsFolder(config.workspace)
+    stored = (stored_benchmark(visible_folder(workspace, iteration)) for iteration in workspace.numbers())
+    return [benchmark for benchmark in stored if benchmark and benchmark.metadata.comparison == number]

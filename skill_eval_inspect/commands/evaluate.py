@@ -1,8 +1,9 @@
 """`iterate`, `validate` and `run`: from a suite to a published iteration."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
-from skill_eval_inspect.commands.prefer import prefer
+from skill_eval_inspect.commands.prefer import run_and_prefer
 from skill_eval_inspect.commands.publish import append_step_summary, archive_old, publish
 from skill_eval_inspect.commands.recording import check_gates, check_recordable, record
 from skill_eval_inspect.config.options import EvalOptions
@@ -58,13 +59,18 @@ def evaluate(
                 else check_resumable(iteration, plan.manifest)
             )
             iteration.write_manifest(manifest.with_metadata(iteration=iteration.number))
+
+            def one_round() -> Job[str | None]:
+                runs = _missing_runs(plan, iteration, options, cost_of_a_run, observer)
+                if manifest.prefer:
+                    return (yield from run_and_prefer(runs, iteration, config, suite.cases, plan.grader_model, ledger))
+                return (yield runs)
+
             try:
                 plan.inputs.copy_to(iteration.store)
                 if is_new and _may_reuse(manifest, options):
                     reuse_baselines(workspace, iteration, manifest, Prices(config.pricing))
-                stopped = yield from _rounds(plan, iteration, options, cost_of_a_run, observer)
-                if manifest.prefer and not stopped:
-                    stopped = yield from prefer(iteration, config, suite.cases, plan.grader_model, again=False)
+                stopped = yield from _rounds(iteration, options, one_round)
             except KeyboardInterrupt:
                 _publish(iteration, workspace, INTERRUPTED)
                 observer.say("Finished runs are kept; --resume runs the rest.")
@@ -94,8 +100,9 @@ def plan_evaluation(config: Config, options: EvalOptions) -> Estimate:
     with planned(config, subject, suite, options, Observer(), build=False) as plan:
         check_gates(plan.manifest)
         if options.resume and workspace.numbers():
-            iteration = workspace.at(workspace.find(options.iteration))
-            check_resumable(iteration, plan.manifest, images_known=False)
+            iteration = workspace.to_resume(options.iteration)
+            if not iteration.blank:
+                check_resumable(iteration, plan.manifest, images_known=False)
         return estimate(plan, config)
 
 
@@ -143,9 +150,9 @@ def _may_reuse(manifest: Manifest, options: EvalOptions) -> bool:
     return not (options.fresh or options.record or gated or options.epochs == "auto")
 
 
-def _rounds(plan: Plan, iteration: Iteration, options: EvalOptions, cost: float, observer: Observer) -> Job[str | None]:
+def _rounds(iteration: Iteration, options: EvalOptions, one_round: Callable[[], Job[str | None]]) -> Job[str | None]:
     """Makes the runs, in several rounds under `--epochs auto`. Returns why the command stopped, if it did."""
-    while not (stopped := (yield _missing_runs(plan, iteration, options, cost, observer))):
+    while not (stopped := (yield from one_round())):
         if options.epochs != "auto" or (epochs := next_round(*iteration.read())) is None:
             break
         iteration.write_manifest(iteration.manifest().with_metadata(runs_per_configuration=epochs))

@@ -167,8 +167,10 @@ class _StoredRuns:
         missed = len(self.records) - len(written)
         stopped = f"{counted(missed, 'run')} kept the old verdicts. {why_not_all}" if missed else why_not_all
         cases = tuple(self._as_graded(case, whole=not missed) for case in self.manifest.cases)
+        # Verdicts that were kept are as good as before, unless the assertions have changed.
+        outdated = any(case.task_key and not case.key for case in cases)
         prefers = self.manifest.prefer or self._options.prefer
-        changes = {"cases": cases, "stopped": stopped, "recording": False, "prefer": prefers}
+        changes = {"cases": cases, "stopped": stopped if outdated else None, "recording": False, "prefer": prefers}
         manifest = self.manifest.model_copy(update=changes)
         manifest = manifest.with_metadata(suite_hash=suite_hash([case.key for case in cases]))
         if written:
@@ -177,6 +179,9 @@ class _StoredRuns:
         benchmark = publish(self.iteration, ResultsFolder(self._config.workspace))
         # This command's gate flags judge this result, and are not kept with the iteration.
         gated = manifest.model_copy(update={"gates": self._options.gates_over(manifest.gates)})
+        if stopped and not outdated:
+            self._observer.warn(stopped)
+            benchmark = benchmark.model_copy(update={"stopped": stopped, "complete": False})
         return benchmark.model_copy(update={"gates": gate_results(benchmark, gated)})
 
     def _refuse_unusable(self) -> None:

@@ -24,7 +24,7 @@ from skill_eval_inspect.results.gates import at_least
 from skill_eval_inspect.suite.loading import load_triggers
 from skill_eval_inspect.text.counting import counted
 from skill_eval_inspect.text.quoting import located
-from skill_eval_inspect.triggering.metrics import measurement, query_result
+from skill_eval_inspect.triggering.metrics import lowest_balanced, measurement, query_result
 from skill_eval_inspect.triggering.probes import open_probes
 from skill_eval_inspect.triggering.search import QueryRepeats
 from skill_eval_inspect.triggering.setup import probe_setup
@@ -35,6 +35,7 @@ R = TypeVar("R", TriggerResult, TuneResult)
 
 def plan_trigger(config: Config, options: TriggerOptions) -> ProbePlan:
     setup = probe_setup(config, options, Observer())
+    setup.check("trigger", options.max_cost, Observer())
     return setup.plan(len(load_triggers(config).queries) * setup.epochs)
 
 
@@ -53,7 +54,7 @@ def measure_triggering(
             description = "\n".join(skill.description for skill in setup.subject.skills)
             measured = measurement(description, [query_result(query, outcomes) for query, outcomes in found])
             notes = (*probes.error_notes(), *_notes(measured.queries))
-            gates = trigger_gates(config, options, measured.overall.balanced)
+            gates = trigger_gates(config, options, measured.overall.balanced, lowest_balanced(measured.queries))
             return write_result(TriggerResult(**dict(measured), **probes.shared_fields(), gates=gates, notes=notes))
 
         try:
@@ -83,9 +84,12 @@ def generate_queries(config: Config, options: TriggerOptions, observer: Observer
     return Drafted(path=str(path), queries=2 * QUERIES_OF_EACH_KIND, model=model)
 
 
-def trigger_gates(config: Config, options: ResultOptions, balanced: float | None) -> tuple[GateResult, ...]:
+def trigger_gates(
+    config: Config, options: ResultOptions, balanced: float | None, lowest: float | None = None
+) -> tuple[GateResult, ...]:
+    """`lowest` is what the score would be if every unknown probe went badly."""
     least = options.gates_over(config.gates).min_trigger_score
-    return () if least is None else (at_least("min_trigger_score", "balanced score", balanced, least),)
+    return () if least is None else (at_least("min_trigger_score", "balanced score", balanced, least, lowest),)
 
 
 def write_result(result: R) -> R:

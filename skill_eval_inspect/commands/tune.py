@@ -20,6 +20,7 @@ from skill_eval_inspect.skill.skill import Skill, Subject, read_skill, with_desc
 from skill_eval_inspect.suite.loading import load_subject, load_triggers
 from skill_eval_inspect.text.counting import listing
 from skill_eval_inspect.text.quoting import located
+from skill_eval_inspect.triggering.metrics import lowest_balanced
 from skill_eval_inspect.triggering.probes import ProbeSession, open_probes
 from skill_eval_inspect.triggering.search import Search
 from skill_eval_inspect.triggering.setup import ProbeSetup, probe_setup
@@ -34,6 +35,7 @@ _OPTIMISTIC = (
 
 def plan_tune(config: Config, options: TriggerOptions) -> ProbePlan:
     setup = probe_setup(config, options, Observer())
+    setup.check("tune", options.max_cost, Observer())
     return _most_probes(setup, _search(setup))
 
 
@@ -98,7 +100,9 @@ class _Tuning:
         if improved and confirmation and confirmation.optimistic:
             notes.append(_OPTIMISTIC)
         # The gate judges the description that is in SKILL.md, which is the original until a winner is written.
-        original = confirmation.original if confirmation else search.rounds[0].candidates[0].holdout
+        first = search.rounds[0].candidates[0]
+        original = confirmation.original if confirmation else first.holdout
+        lowest = None if confirmation else lowest_balanced([q for q in first.queries if q.split == "holdout"])
         return TuneResult(
             **self.probes.shared_fields(),
             original=search.original,
@@ -107,7 +111,7 @@ class _Tuning:
             reason=reason,
             confirmation=confirmation,
             rounds=tuple(search.rounds),
-            gates=trigger_gates(self.setup.config, self.setup.options, original.balanced),
+            gates=trigger_gates(self.setup.config, self.setup.options, original.balanced, lowest),
             notes=tuple(notes),
         )
 

@@ -6,11 +6,13 @@ is all of them.
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from skill_eval_inspect.config.choices import AgentChoice, Delivery, Effort
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.records.gates import Gates
+
+_Tier = Literal["small", "large"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +28,7 @@ class RunnerOptions:
 class ModelOptions:
     """Which models work and grade."""
 
-    tier: Literal["small", "large"] = "large"
+    tier: _Tier = "large"
     provider: str | None = None
     model: str | None = None
     grader_model: str | None = None
@@ -107,6 +109,13 @@ class Options(EvalOptions, TriggerOptions):
     """Each field is the flag of the same name. The defaults are those of `validate`."""
 
     def __post_init__(self) -> None:
+        choices = {"tier": _Tier, "agent": AgentChoice, "delivery": Delivery, "effort": Effort}
+        for name, allowed in choices.items():
+            if (given := getattr(self, name)) not in (None, *get_args(allowed)):
+                raise InputError(f"{name} must be one of {', '.join(get_args(allowed))}, not {given!r}.")
+        for name in ("cases", "tags", "tools", "allow_hosts"):
+            if isinstance(given := getattr(self, name), str) or not all(isinstance(item, str) for item in given):
+                raise InputError(f'{name} must be a tuple of texts, such as ("1",), not {given!r}.')
         bounds = {
             "epochs": (None if self.epochs == "auto" else self.epochs, 1000),
             "max-epochs": (self.max_epochs, 100),
@@ -115,8 +124,8 @@ class Options(EvalOptions, TriggerOptions):
             "rounds": (self.rounds, 100),
         }
         for name, (value, most) in bounds.items():
-            if value is not None and not 1 <= value <= most:
-                raise InputError(f"--{name} must be from 1 to {most}, not {value}.")
+            if value is not None and not (isinstance(value, int) and 1 <= value <= most):
+                raise InputError(f"--{name} must be from 1 to {most}, not {value!r}.")
         if self.votes is not None and self.votes % 2 == 0:
             raise InputError(f"--votes must be odd, so that there is always a majority; {self.votes} is not.")
         if self.max_cost is not None and not self.max_cost > 0:
@@ -128,8 +137,8 @@ class Options(EvalOptions, TriggerOptions):
             "--prefer": self.prefer,
             "--epochs auto": self.epochs == "auto" and not self.gates.no_regression,
         }
-        for flag, given in comparing.items():
-            if given and not (self.baseline or self.against):
+        for flag, is_set in comparing.items():
+            if is_set and not (self.baseline or self.against):
                 raise InputError(f"{flag} needs a baseline. Use `validate`, or pass --against.")
         if self.record and (self.cases or self.tags):
             raise InputError("--record needs the whole suite. Drop --case and --tag.")

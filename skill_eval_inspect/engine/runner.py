@@ -6,6 +6,7 @@ from typing import cast
 from skill_eval_inspect.config.options import RunnerOptions
 from skill_eval_inspect.engine.inspect_folders import writable_inspect_folders
 from skill_eval_inspect.engine.jobs import Batch, Job, R, as_batches
+from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.grading.rubric import Rubric
 from skill_eval_inspect.log import showing_log
 from skill_eval_inspect.models.environment import command_environment
@@ -21,6 +22,10 @@ class Runner:
     """Makes the runs of one command under one `-j`, one budget and one stop signal."""
 
     def __init__(self, options: RunnerOptions, observer: Observer, ledger: Ledger | None = None) -> None:
+        if ledger and options.max_cost is not None and (ledger.cap is None or ledger.cap > options.max_cost):
+            raise InputError(
+                "The ledger's cap is the budget, so a lower max_cost would not hold. Give only one of them."
+            )
         self.ledger = ledger or Ledger(options.max_cost)
         self._options = options
         self._observer = observer

@@ -69,10 +69,9 @@ async def _vote(rubric: Rubric, run: FinishedRun, generate: Generate) -> Grading
 def _majority(votes: tuple[Verdict, ...]) -> Verdict:
     for side in (True, False):
         agreeing = [vote for vote in votes if vote.passed is side]
-        if len(agreeing) == len(votes):
-            return agreeing[0]
         if len(agreeing) * 2 > len(votes):
-            return agreeing[0].model_copy(update={"votes": f"{len(agreeing)}/{len(votes)}"})
+            opposed = any(vote.passed is (not side) for vote in votes)
+            return agreeing[0].model_copy(update={"votes": f"{len(agreeing)}/{len(votes)}" if opposed else None})
     tied = Verdict(passed=None, evidence="The grader's votes were tied.")
     return next((vote for vote in votes if vote.passed is None), tied)
 

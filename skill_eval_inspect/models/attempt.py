@@ -1,6 +1,7 @@
 """One request to a provider, made through Inspect and watched for silence and for a reply that is cut off."""
 
 import copy
+import json
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from inspect_ai._util.working import sample_clock, sample_timing
 from inspect_ai.model import ContentText, Model, ModelCall, ModelOutput
 from inspect_ai.util import sample_limits
 
+from skill_eval_inspect.log import without_secrets
 from skill_eval_inspect.models.calls import Send
 from skill_eval_inspect.models.failures import NoReplyError, SilenceError
 from skill_eval_inspect.models.prices import Tokens
@@ -53,7 +55,11 @@ class Attempt:
             started = sample_clock()
             await heard()
             with silence:
-                result = await (self.send(self.model) if self.send else self.model.api.generate(**arguments))
+                try:
+                    result = await (self.send(self.model) if self.send else self.model.api.generate(**arguments))
+                except Exception as error:
+                    _hide_keys(error, None)
+                    raise
                 self._period = started, sample_clock()
                 self._receive(*(result if isinstance(result, tuple) else (result, None)), streamed=streamed)
                 return result
@@ -83,6 +89,7 @@ class Attempt:
 
     def _receive(self, output: ModelOutput | Exception, call: ModelCall | None, *, streamed: bool) -> None:
         if isinstance(output, Exception):
+            _hide_keys(output, call)
             return
         self.output = output
         for choice in output.choices:
@@ -95,4 +102,18 @@ class Attempt:
                 output.metadata = (output.metadata or {}) | {HOUR_CACHE_WRITES: for_an_hour}
             if not response.get("stop_reason"):
                 raise NoReplyError(f"The reply of {self.model} ended early.")
+        if any(choice.get("finish_reason") == "error" for choice in (response or {}).get("choices") or ()):
+            # Routers that speak Chat Completions report a failure in the middle of a reply this way, with status 200.
+            raise NoReplyError(f"The reply of {self.model} ended in an error.")
         self.complete = True
+
+
+def _hide_keys(error: Exception, call: ModelCall | None) -> None:
+    """A provider may quote the key in its error, which Inspect is about to write into the log."""
+    error.args = tuple(without_secrets(part) if isinstance(part, str) else part for part in error.args)
+    if isinstance(message := vars(error).get("message"), str):
+        vars(error)["message"] = without_secrets(message)
+    if body := vars(error).get("body"):
+        vars(error)["body"] = json.loads(without_secrets(json.dumps(body, default=str)))
+    if call and call.response:
+        call.response = json.loads(without_secrets(json.dumps(call.response, default=str)))

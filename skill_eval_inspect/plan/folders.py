@@ -24,9 +24,18 @@ def claim_folder(workspace: Path, kind: str, number: int | None = None) -> Path:
     return folder
 
 
+def folder_to_resume(workspace: Path, kind: str, number: int | None, *, resume: bool) -> Path | None:
+    """None if a new folder is needed, which it also is under `resume` when there is none of this kind yet."""
+    numbers = numbers_of(workspace, kind)
+    if resume and numbers:
+        return find_folder(workspace, kind, number)
+    if number in numbers:
+        raise InputError(f"{located(workspace / f'{kind}-{number}')} exists. Finish it with --resume, or drop --iter.")
+    return None
+
+
 def resume_or_claim(workspace: Path, kind: str, number: int | None, *, resume: bool) -> Path:
-    """Under `resume`, a new folder is made only if the workspace has none of this kind."""
-    return (find_folder if resume and numbers_of(workspace, kind) else claim_folder)(workspace, kind, number)
+    return folder_to_resume(workspace, kind, number, resume=resume) or claim_folder(workspace, kind, number)
 
 
 def find_folder(workspace: Path, kind: str, number: int | None = None) -> Path:

@@ -41,6 +41,10 @@ def check_resumable(iteration: Iteration, now: Manifest, *, images_known: bool =
     now = now.model_copy(update={"prefer": now.prefer or iteration.manifest().prefer})
     if before.max_epochs and now.metadata.max_epochs:
         now = now.with_metadata(runs_per_configuration=before.runs_per_configuration)
+    # A grader that the provider rejected has decided nothing, and another may take its place.
+    verdicts = (verdict for run in iteration.read()[1] for verdict in run.grading.expectations)
+    if not any(verdict.by == "grader" and verdict.passed is not None for verdict in verdicts):
+        before = before.model_copy(update={"analyzer_model": now.metadata.analyzer_model})
     changed = [
         what.format(_shown(was))
         for name, what in _MUST_STAY.items()
@@ -48,7 +52,10 @@ def check_resumable(iteration: Iteration, now: Manifest, *, images_known: bool =
     ]
     comparable = images_known and (before.inputs_hash or "").startswith(INPUTS_HASH_FORM)
     if changed or (comparable and before.inputs_hash != now.metadata.inputs_hash):
-        what = ", ".join(changed) or "the config, the flags, the name of a case, or skill-eval's version"
+        what = (
+            ", ".join(changed)
+            or "the config, the flags, the provider's address, the name of a case, or skill-eval's version"
+        )
         raise InputError(
             f"Iteration {iteration.number} cannot be resumed, because its inputs changed: {what}. "
             "Restore them, or drop --resume to start anew."

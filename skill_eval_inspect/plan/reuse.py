@@ -67,9 +67,12 @@ def _may_hold(workspace: ResultsFolder, number: int, keys: set[str]) -> bool:
 
 
 def _usable(record: RunRecord) -> bool:
-    """A run that ran out of time may only have met a busy machine, so it is not repeated into another result."""
+    """A timeout or a refusal may be the machine's or the provider's, so it is not repeated into another result."""
     timed_out = record.limit == "seconds" or record.killed_commands
-    return not (record.error or timed_out) and 0 <= time.time() - (record.finished_at or 0) < MAX_AGE_SECONDS
+    return (
+        not (record.error or record.refused or timed_out)
+        and 0 <= time.time() - (record.finished_at or 0) < MAX_AGE_SECONDS
+    )
 
 
 def _to_grade_again(grading: Grading) -> Grading:

@@ -253,6 +253,11 @@ class Benchmark(Frozen):
         return round(lowest, 4), round(lowest + missing / (graded + missing), 4)
 
     @property
+    def has_outdated_verdicts(self) -> bool:
+        """Whether `grade` changed a case's assertions, and could not apply them to all of its runs."""
+        return any(case.task_key and not case.key for case in self.cases)
+
+    @property
     def below_its_score(self) -> bool:
         """Whether the pass rate is below `baseline_score`, at two decimals, whatever the missing runs scored."""
         score, rates = self.baseline_score, self.pass_rate_range

@@ -1,7 +1,7 @@
 """Prints a benchmark on the terminal."""
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -92,11 +92,12 @@ def _failures(benchmark: Benchmark) -> Iterator[RenderableType]:
         for expectation in run.expectations:
             if expectation.passed is False:
                 failed[run.eval_id, expectation.text][run.configuration].append(expectation)
-    labels, epochs = {case.id: case.label for case in benchmark.cases}, metadata.runs_per_configuration
+    labels = {case.id: case.label for case in benchmark.cases}
+    made = Counter((run.eval_id, run.configuration) for run in benchmark.runs if not run.error)
     lines = []
     for (case, text), arms in list(failed.items())[:_FAILURES_SHOWN]:
         first = next(iter(arms.values()))[0]
-        where = ", ".join(f"{len(found)} of {epochs} {arm_name(metadata, arm)}" for arm, found in arms.items())
+        where = ", ".join(f"{len(found)} of {made[case, arm]} {arm_name(metadata, arm)}" for arm, found in arms.items())
         note = "" if first.counted else "; not counted"
         lines.append(f"{labels[case]}: {one_line(text, 200)} ({where}{note})\n  {one_line(first.evidence, 300)}")
     if len(failed) > _FAILURES_SHOWN:

@@ -56,7 +56,10 @@ def capitalized(text: str) -> str:
 
 def headline(benchmark: Benchmark) -> str:
     """The verdict in a sentence."""
-    lift, partial = benchmark.lift, "" if benchmark.complete else " Not every run was graded."
+    lift, partial = benchmark.lift, ""
+    if not benchmark.complete:
+        all_graded = all(counts.graded + counts.review == counts.planned for counts in benchmark.counts.values())
+        partial = " The command did not finish its work." if all_graded else " Not every run was graded."
     if not any(counts.graded for counts in benchmark.counts.values()):
         chosen = benchmark.preference and benchmark.preference.choices
         return f"No run was graded, so {'the blind preference is the only' if chosen else 'there is no'} result."

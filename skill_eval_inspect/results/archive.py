@@ -149,7 +149,7 @@ def _fill(archive: Path, source: Iteration, workspace: ResultsFolder, number: in
     archives = _summaries(workspace)
     _remove_drafts(archive)
     pack(source.folder, archive, [archived_folder(workspace, summary.iteration) for summary in archives])
-    if (benchmark := _stored_benchmark(source.folder)) is None:
+    if (benchmark := stored_benchmark(source.folder)) is None:
         try:
             benchmark = benchmark_of(source)  # Its command was killed before it could report.
         except InputError as error:
@@ -157,13 +157,13 @@ def _fill(archive: Path, source: Iteration, workspace: ResultsFolder, number: in
             Summary(iteration=number).write(archive)
             return
         write_atomically(archive / "benchmark.json", benchmark.model_dump_json(indent=2))
-    earlier = (_stored_benchmark(visible_folder(workspace, n)) for n in reversed(earlier_numbers(workspace, number)))
+    earlier = (stored_benchmark(visible_folder(workspace, n)) for n in reversed(earlier_numbers(workspace, number)))
     others = [summary for summary in archives if summary.iteration != number]
     notable = write_notable(source.folder, archive, number, benchmark, next(filter(None, earlier), None), others)
     Summary.of(number, benchmark).model_copy(update={"notable": notable}).write(archive)
 
 
-def _stored_benchmark(folder: Path) -> Benchmark | None:
+def stored_benchmark(folder: Path) -> Benchmark | None:
     try:
         return read_model(Benchmark, folder / "benchmark.json")
     except InputError as error:

@@ -15,7 +15,8 @@ from skill_eval_inspect.text.counting import counted
 def compare_cells(number: int, benchmarks: Sequence[Benchmark]) -> Comparison:
     """`number` is that of the folder `compare-N`. The benchmarks are of one suite, with the same arms."""
     by_label = dict(zip(_labels(benchmarks), benchmarks, strict=True))
-    rates = {label: rate for label, benchmark in by_label.items() if (rate := benchmark.pass_rate) is not None}
+    # A cell with missing runs is ranked by the lowest pass rate that it could end with.
+    rates = {label: one.pass_rate_range[0] for label, one in by_label.items() if one.pass_rate_range}
     best = max(rates, key=rates.__getitem__, default=None)
     # The best is picked after the fact, so a test against it stands for the tests of every pair of cells.
     level = statistics.ALPHA / max(math.comb(len(benchmarks), 2), 1)

@@ -17,6 +17,12 @@ def gate_results(benchmark: Benchmark, manifest: Manifest) -> tuple[GateResult, 
         results.append(at_least("min_lift", "lift", mean, gates.min_lift, lowest))
     if gates.no_regression:
         results.append(_no_regression(benchmark))
+    if benchmark.has_outdated_verdicts:
+        doubt = "It is not passed, because some runs have not been graded by today's assertions."
+        results = [
+            gate.model_copy(update={"passed": False, "message": f"{gate.message} {doubt}"}) if gate.passed else gate
+            for gate in results
+        ]
     if manifest.recording:
         refusal = _why_not_record(benchmark, results)
         message = f"Not recorded: {refusal}." if refusal else "Recorded in the suite and in PERFORMANCE.md."

@@ -51,6 +51,12 @@ def scores(queries: Sequence[QueryResult]) -> Scores:
     )
 
 
+def lowest_balanced(queries: Sequence[QueryResult]) -> float | None:
+    """The balanced score if every unknown probe did the wrong thing."""
+    wrong = ({"errors": 0, "fired": q.fired if q.should_trigger else q.fired + q.errors} for q in queries)
+    return scores([query.model_copy(update=changes) for query, changes in zip(queries, wrong, strict=True)]).balanced
+
+
 def mean_of_rates(queries: Sequence[QueryResult]) -> float:
     """The mean of sensitivity and specificity, which moves even while the lower of them does not."""
     both = scores(queries)

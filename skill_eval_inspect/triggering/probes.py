@@ -13,7 +13,6 @@ from skill_eval_inspect.config.settings import Limits
 from skill_eval_inspect.engine.jobs import Batch, Job, RunResult, answer_to
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import fingerprint
-from skill_eval_inspect.models.prices import Prices
 from skill_eval_inspect.models.providers import check_access
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.arms import Arm
@@ -48,7 +47,7 @@ def open_probes(
     """Works in a new `<kind>-N` folder or, under `--resume`, in the one that was left unfinished."""
     arm, options, workspace = setup.arm, setup.options, setup.config.workspace
     check_access(arm.model)
-    Prices(setup.config.pricing).check([arm.model], cap, observer.warn)
+    setup.check(kind, cap, observer)
     sandbox = setup.sandbox(observer)
     folder = resume_or_claim(workspace, kind, options.iteration, resume=options.resume)
     with Iteration(folder).locked():

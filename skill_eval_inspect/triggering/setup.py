@@ -12,6 +12,7 @@ from skill_eval_inspect.models.prices import Prices, Tokens
 from skill_eval_inspect.models.providers import choose_models
 from skill_eval_inspect.observer import Observer
 from skill_eval_inspect.plan.arms import Arm, agent_for, skill_files, treated_arm
+from skill_eval_inspect.plan.folders import folder_to_resume
 from skill_eval_inspect.plan.inputs import Inputs
 from skill_eval_inspect.plan.sandbox import SandboxNeeds, choose_sandboxes, shell_need
 from skill_eval_inspect.reading.walking import children
@@ -41,6 +42,11 @@ class ProbeSetup:
         tokens = Tokens(2 * (listed + adapter_for(arm.agent).prompt_tokens), 600)
         cost = Prices(self.config.pricing).charge(arm.model, tokens)
         return ProbePlan(model=arm.model, probes=probes, at_most=at_most, cost_usd=cost and cost * probes)
+
+    def check(self, kind: str, cap: float | None, observer: Observer) -> None:
+        """The checks that need no key and no Docker, which a dry run makes too."""
+        Prices(self.config.pricing).check([self.arm.model], cap, observer.warn)
+        folder_to_resume(self.config.workspace, kind, self.options.iteration, resume=self.options.resume)
 
     def sandbox(self, observer: Observer) -> SandboxConfig:
         config, arm = self.config, self.arm

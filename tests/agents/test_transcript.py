@@ -96,5 +96,7 @@ def test_a_skill_is_loaded_when_its_text_reached_the_model(messages, loaded):
 )
 def test_a_mocked_call_follows_the_call_during_which_it_was_made(log, order):
     steps = [ran("sh open.sh", call_id="1"), called("write_file", call_id="2"), ran("gh pr view", call_id="3")]
-    entries = "".join(f"\0{entry[1:]}\0\0\0" if entry[0] == "@" else f"{entry}\0args\0out\0" + "0\0" for entry in log)
+    entries = "".join(
+        f"\0{entry[1:]}\0\0\0" if entry[0] == "@" else f"{entry}\0pr view\0out\0" + "0\0" for entry in log
+    )
     assert " ".join(step.tool for step in with_mock_calls(steps, entries)) == order

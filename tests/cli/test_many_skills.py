@@ -18,7 +18,8 @@ def skills(tmp_path):
 
 def test_a_parent_runs_its_children_and_ends_with_one_table_and_exit_code(cli, skills):
     table = cli("iterate", skills, "--min-pass-rate", "0.5", code=1).out.split("Skill ")[-1].splitlines()[2:]
-    assert [line.split()[:2] for line in table] == [["alpha", "0"], ["beta", "1"], ["gamma", "skipped:"]]
+    rows = [line.split()[:2] for line in table if not line.startswith(" ")]
+    assert rows == [["alpha", "0"], ["beta", "1"], ["gamma", "skipped:"], ["deep", "skipped:"]]
 
 
 def test_json_is_a_list_and_report_takes_the_parent_too(cli, skills):
@@ -29,8 +30,8 @@ def test_json_is_a_list_and_report_takes_the_parent_too(cli, skills):
 
 def test_one_budget_covers_them_all(cli, model, skills):
     ran = cli("iterate", skills, "--max-cost", "0.000001", "--json", code=3)
-    assert ([result["complete"] for result in ran.json], len(model.requests)) == ([True, False], 1)
-    assert [result["stopped"] for result in ran.json] == [None, "The budget of $1e-06 is spent."]
+    outcomes = {(result["complete"], result["stopped"]) for result in ran.json}
+    assert (outcomes, len(model.requests)) == ({(True, None), (False, "The budget of $1e-06 is spent.")}, 1)
 
 
 def test_changed_keeps_a_skill_whose_companion_changed(cli, skills):

@@ -92,3 +92,32 @@ def test_epochs_auto_adds_rounds_up_to_the_most_and_reuses_no_baseline(cli, mode
     result = cli("validate", skill, "-j", 1, "--epochs", "auto", "--max-epochs", 6, "--json").json
     assert (result["rounds"]["reason"], len(result["runs"])) == ("max_epochs", 12)
     assert not any(run["reused"] for run in result["runs"])
+
+
+def test_a_cell_with_most_of_its_runs_missing_is_not_the_best(cli, model, make_skill):
+    def agent(request):
+        if "Hard" in request.text and request.body["model"] == LARGE:
+            return Reply("Bad.", status=400)
+        return say("No." if "Hardest" in request.text else "done")
+
+    model.agent = agent
+    skill = make_skill(case(), case(prompt="Hard."), case(prompt="Hardest."), config=NO_TOOLS)
+    assert SMALL in cli("compare", skill, *MODELS, "--epochs", 1, "--json", code=3).json["best"]
+
+
+def test_a_comparison_whose_cells_are_archived_is_not_paid_for_again(cli, model, skill):
+    cli("compare", skill, *MODELS, "--epochs", 1)
+    cli("iterate", skill)
+    model.requests.clear()
+    assert "archived" in cli("compare", skill, *MODELS, "--epochs", 1, "--resume", code=2).err
+    assert not model.requests
+
+
+def test_under_a_budget_pairs_are_judged_as_they_are_run(cli, model, make_skill):
+    a_dollar_a_call = '[skill_eval.pricing]\n"claude-sonnet-5-6" = { input = 10000, output = 0 }\n'
+    skill = make_skill(*[case()] * 4, config=NO_TOOLS + a_dollar_a_call)
+    model.chooser = lambda request: say('{"reason": "Alike.", "choice": "neither"}')
+    first = cli("validate", skill, "--prefer", "--max-cost", 20, "--json", code=3).json
+    assert first["preference"]["ties"] >= 3
+    last = cli("validate", skill, "--resume", "--json").json
+    assert last["preference"]["ties"] == 12

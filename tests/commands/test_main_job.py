@@ -50,7 +50,7 @@ def test_validate_ends_in_a_benchmark_with_the_lift(cli, signer):
     }
     assert result["run_summary"]["delta"]["pass_rate"] == "+0.50"
     assert result["counts"]["without_skill"] == {"planned": 6, "graded": 6, "errored": 0, "ungraded": 0, "review": 0}
-    for expected in ("The skill helps", "3 of 3 without skill", "skill-eval view signer/evals/workspace/iteration-1"):
+    for expected in ("The skill helps", "3 of 3 without skill", "skill-eval view signer --iter 1"):
         assert expected in ran.out
     assert "[12/12]" in ran.err
 
@@ -96,7 +96,7 @@ def test_tokens_and_cost_are_the_providers_and_the_agents_alone(cli, model, make
     assert run["result"]["cost_usd"] == pytest.approx((1000 * 2 + 4000 * 0.5 + 200 * 10) / 1e6)
     assert result["spent"]["agent"]["cold_cost_usd"] == pytest.approx((5000 * 2 + 200 * 10) / 1e6)
     assert result["spent"]["agent"]["warm_cost_usd"] == pytest.approx((5000 * 0.5 + 200 * 10) / 1e6)
-    assert result["spent"]["grader"]["tokens"] == 110
+    assert result["spent"]["grader"]["tokens"] == 2 * 110  # The trial call and the grading.
     assert result["metadata"]["runs_per_configuration"] == 1
 
 
@@ -198,3 +198,18 @@ def test_a_home_that_cannot_be_written_stops_nothing(model, make_skill):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
     process = spawn("iterate", make_skill(case(), config=NO_TOOLS), env=environment | {"HOME": os.devnull})
     assert (process.communicate()[1].count("100%"), process.returncode) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "given", [{"effort": "huge"}, {"agent": "nope"}, {"cases": "12"}, {"cases": [1]}, {"epochs": "3"}]
+)
+def test_the_python_api_refuses_a_bad_option(given):
+    with pytest.raises(skill_eval_inspect.SkillEvalError, match=next(iter(given))):
+        skill_eval_inspect.Options(**given)
+
+
+def test_the_python_api_never_ignores_max_cost_for_a_larger_ledger(model, make_skill):
+    api = skill_eval_inspect
+    with pytest.raises(api.SkillEvalError, match="max_cost"):
+        api.run_suite(make_skill(case(), config=NO_TOOLS), api.Options(max_cost=1), ledger=api.Ledger(5))
+    assert not model.requests

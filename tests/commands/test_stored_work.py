@@ -7,6 +7,7 @@ import signal
 import threading
 
 import pytest
+from inspect_ai.log import read_eval_log
 
 from tests.support.scripted import bash, say, steps
 from tests.support.skills import NO_TOOLS, benchmark, case, command, latest, spawn, wait_until, write
@@ -112,6 +113,14 @@ def test_a_run_that_timed_out_in_a_crowd_is_made_again_alone_and_a_timeout_is_ne
     assert [run["reused"] for run in cli("run", skill, "--sandbox", "local", "--json").json["runs"]] == [False, False]
 
 
+def test_a_refused_baseline_is_not_reused(cli, model, make_skill):
+    skill = make_skill(case(), config=NO_TOOLS)
+    model.agent = lambda _: Reply(refused=True)
+    assert all(run["refused"] for run in cli("run", skill, "--json").json["runs"])
+    model.agent = steps()
+    assert [run["reused"] for run in cli("run", skill, "--json").json["runs"]] == [False, False]
+
+
 def test_the_log_names_each_events_run_and_holds_no_key(cli, model, make_skill):
     model.agent = lambda request: Reply(f"Bad key {os.environ['ANTHROPIC_API_KEY']}.", status=400)
     skill = make_skill(case(), config=NO_TOOLS)
@@ -121,6 +130,7 @@ def test_the_log_names_each_events_run_and_holds_no_key(cli, model, make_skill):
     assert "run failed" in ran.err
     assert "Bad key" in failures[0]["error"]
     assert "scripted-key" not in json.dumps([events(skill), benchmark(skill)])
+    assert "scripted-key" not in read_eval_log(next(latest(skill).glob("logs/*.eval"))).model_dump_json()
     assert "run failed" not in cli("iterate", skill, code=3).err
 
 
@@ -147,3 +157,36 @@ def test_an_interrupted_trigger_keeps_its_probes_and_resumes(cli, model, make_sk
     result = cli("trigger", skill, "--resume", "--json").json
     assert (result["folder"], result["spent"]["agent"]["calls"]) == (str(folder), 6)
     assert [request.text for request in model.requests] == ["Slow."] * 3
+
+
+def test_old_verdicts_pass_no_gate_once_the_assertions_have_changed(cli, model, make_skill):
+    skill = make_skill(case("It is `done`."), config=NO_TOOLS)
+    cli("iterate", skill)
+    model.grader = lambda request: say("No JSON.")
+    cli("grade", skill, code=3)
+    assert cli("report", skill, "--json").json["complete"]
+    make_skill(case("It is `done`.", "It is `new`."), config=NO_TOOLS)
+    result = cli("grade", skill, "--min-pass-rate", 0.9, "--json", code=3).json
+    assert [gate["passed"] for gate in result["gates"]] == [False]
+    assert "saturated" not in " ".join(result["notes"])
+
+
+def test_a_grader_that_decided_nothing_can_be_replaced_on_resume(cli, model, make_skill):
+    skill, working = make_skill(case("It is `done`."), config=NO_TOOLS), model.grader
+    model.grader = lambda request: Reply("Bad.", status=400)
+    cli("iterate", skill, code=3)
+    model.grader = working
+    cli("iterate", skill, "--resume", "--grader-model", "claude-sonnet-4-5")
+    assert len(model.asked("agent")) == 1
+    assert "grader's model" in cli("iterate", skill, "--resume", code=2).err
+
+
+def test_unknown_probes_pass_no_gate_and_a_dry_run_refuses_a_folder_that_is_taken(cli, model, make_skill):
+    queries = [
+        {"query": f"{word} {n}.", "should_trigger": word == "/signer"} for word in ("/signer", "No") for n in (1, 2)
+    ]
+    skill = write(make_skill(case(), config=NO_TOOLS), {"evals/trigger-eval.json": json.dumps(queries)})
+    model.agent = lambda request: Reply("Bad.", status=400) if "2" in request.text else say("No.")
+    result = cli("trigger", skill, "--epochs", 1, "--min-trigger-score", 0.9, "--json", code=3).json
+    assert (result["overall"]["balanced"], result["gates"][0]["passed"]) == (1, False)
+    assert "exists" in cli("trigger", skill, "--iter", 1, "--dry-run", code=2).err

@@ -89,6 +89,13 @@ def test_votes_take_the_majority_and_report_disagreement(cli, model, make_skill)
     assert any("votes disagreed" in note for note in result["notes"])
 
 
+def test_a_vote_that_decides_nothing_is_no_disagreement(cli, model, make_skill):
+    votes = cycle([True, None, True])
+    model.grader = lambda request: verdicts(request, lambda _: {"passed": next(votes)})
+    result = cli("iterate", make_skill(case("A claim"), config=NO_TOOLS), "--votes", "3", "--json").json
+    assert [(e["passed"], e.get("votes")) for e in result["runs"][0]["expectations"]] == [(True, None)]
+
+
 def test_calibrate_scores_the_grader_against_a_reviewer_and_changes_nothing(cli, make_skill):
     mine = {"`done` 1": True, "`done` 2": True, "`absent` 3": False, "`done` 4": False}
     skill = make_skill(case(*mine), config=NO_TOOLS)
@@ -116,5 +123,5 @@ def test_grade_keeps_the_old_verdicts_when_the_grader_cannot_be_reached(cli, mod
     skill = make_skill(case("It says `done`"), config=NO_TOOLS)
     cli("iterate", skill)
     model.grader = lambda _: Reply(status=400)
-    assert "1 run kept the old verdicts" in cli("grade", skill, code=3).out
+    assert "1 run kept the old verdicts" in cli("grade", skill, code=3).err
     assert verdicts_of(skill) == [True]

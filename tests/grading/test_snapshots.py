@@ -61,7 +61,7 @@ def test_checks_see_dependency_folders_git_and_any_file_name(cli, model, make_sk
     model.agent = steps(bash(work))
     checks = [
         {"type": "file_exists", "path": "**/*.pyc", "created": True},
-        {"type": "file_exists", "path": "**/given.js"},
+        {"type": "file_exists", "path": "node_modules/**/given.js"},
         {"type": "file_exists", "path": "**/given.js", "created": True, "negate": True},
         {"type": "file_exists", "path": ".git/hooks/pre-commit"},
         {"type": "file_unchanged", "path": "node_modules/x/g*", "negate": True},

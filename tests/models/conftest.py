@@ -1,6 +1,7 @@
 from contextlib import asynccontextmanager
 
 import pytest
+from inspect_ai.util._concurrency import init_concurrency
 
 from skill_eval_inspect.models.gateway import Gateway
 from skill_eval_inspect.models.ledger import Ledger
@@ -27,6 +28,8 @@ def said():
 def metered(keys, said, monkeypatch):
     """Opens a meter whose roles are all played by one model, with no backoff between retries."""
     monkeypatch.setattr("skill_eval_inspect.models.retries._FIRST_WAIT", 0)
+    # Inspect does this for each eval. Without it, one test's rate limit would leave the next with fewer connections.
+    init_concurrency()
 
     @asynccontextmanager
     async def opened(name, cap=None, effort=None):

@@ -60,6 +60,12 @@ async def test_a_stop_ends_a_long_wait(model, metered, said):
     assert "in 240 s" in said[0]
 
 
+async def test_a_reply_that_a_router_ends_in_an_error_is_no_answer(model, metered):
+    model.agent = in_turn(Reply("I will now", failed_midway=True), say("done"))
+    async with metered(CHAT) as meter:
+        assert (await meter("agent", HELLO)).completion == "done"
+
+
 @pytest.mark.parametrize("events", range(5))
 async def test_a_stream_that_ends_early_is_no_answer_and_is_not_the_agents_cost(model, metered, events):
     model.agent = in_turn(Reply("I will now", events=events), say("done"))

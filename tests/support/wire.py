@@ -73,6 +73,8 @@ class Reply:
     cut_short: bool = False
     """The model reached `max_tokens`."""
     refused: bool = False
+    failed_midway: bool = False
+    """A router's Chat Completions reply ends in an error, with status 200."""
     events: int | None = None
     """A stream ends after this many."""
     code: str | None = None
@@ -201,7 +203,8 @@ def _chat(request, reply, id):
         message["tool_calls"] = [{"id": id, "type": "function", "function": function}]
     if reply.refused:
         message["refusal"] = "I cannot help with that."
-    choice = {"index": 0, "finish_reason": _stop_reason(reply, "stop", "tool_calls", "length", "stop")}
+    reason = "error" if reply.failed_midway else _stop_reason(reply, "stop", "tool_calls", "length", "stop")
+    choice = {"index": 0, "finish_reason": reason}
     usage = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
     usage = usage | {"total_tokens": sum(usage.values())} if reply.input_tokens else None
     completion = {"id": id, "object": "chat.completion", "created": 0, "model": request.body["model"]}

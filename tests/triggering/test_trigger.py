@@ -43,7 +43,7 @@ def test_the_first_request_is_the_bare_query_with_the_description_and_none_of_th
     ran = cli("trigger", skill, *FOLDER)
     assert {request.text for request in model.requests} == {"Sign this.", "Initial that.", "Sing this.", "Design that."}
     assert all(DESCRIPTION in request.system and BODY not in request.raw for request in model.requests)
-    assert ran.err.startswith("Planned: 12 probes")
+    assert "Planned: 12 probes" in ran.err
     assert (skill / "evals/workspace/trigger-1/report.html").is_file()
 
 
@@ -53,7 +53,7 @@ def test_the_first_request_is_the_bare_query_with_the_description_and_none_of_th
     [
         ([bash("ls"), call("skill", name="notary"), LOAD], 1, 4),
         ([call("list_files"), call("read_file", path="/skills/signer/SKILL.md")], 1, 0),
-        ([bash("cd /skills/signer\nhead SKILL.md")], 1, 0),
+        ([bash("cd /skills/signer\nhead SKILL.md")], 1, 4),
         ([say("I am using the signer skill and have read /skills/signer/SKILL.md.")], 0, 0),
         ([call("skill", name="signer-pro")] * 9, 0, 0),
     ],

@@ -49,7 +49,7 @@ def cases_the_skill_hurts(benchmark: Benchmark) -> Found:
 def saturated_suite(benchmark: Benchmark) -> Found:
     metadata, rates = benchmark.metadata, benchmark.pass_rate_range
     whole = metadata.whole_suite and not any(case.blocked for case in benchmark.cases)
-    if whole and rates and rates[0] >= _SATURATED:
+    if whole and rates and rates[0] >= _SATURATED and not benchmark.has_outdated_verdicts:
         yield Message(
             f"The suite is saturated: it scores {benchmark.pass_rate:.0%} {naming.in_arm(metadata, metadata.treated)}, "
             "so it cannot show a further gain. Add harder cases.",
