@@ -45,7 +45,7 @@ def standard(model, folder):
     yield "`grade`, 48 runs", cli(model, "grade", skill)
     yield "`report`, 48 runs", cli(model, "report", skill)
     yield "`show`, 48 runs", cli(model, "show", skill)
-    yield "`audit`, 8 cases", cli(model, "audit", skill)
+    yield "`audit --no-model`, 8 cases", cli(model, "audit", skill, "--no-model")
     model.latency = 2
     yield "`validate`, 48 runs, 2 s a call", cli(model, "validate", skill, "--fresh")
 

@@ -64,9 +64,9 @@ class AgentInput:
     bare: bool = False
     """Whether the prompt goes to the agent exactly as a user would type it, as a trigger query does."""
 
-    def arguments_for(self, skill: Skill) -> str | None:
-        """The arguments with which the prompt invokes the skill, or None if it does not invoke it."""
-        return self.adapter.invocation(self.prompt, skill.name, bare=self.bare)
+    def arguments_for(self, skill: Skill, message: str | None = None) -> str | None:
+        """The arguments with which the prompt, or a later message, invokes the skill. None if it does not."""
+        return self.adapter.invocation(message or self.prompt, skill.name, bare=self.bare)
 
     @property
     def adapter(self) -> AgentAdapter:
@@ -101,6 +101,8 @@ class AgentContext:
     ready: Callable[[], Awaitable[None]]
     """Returns once the files are staged. Await it before touching the workspace."""
     generate: "Generate"
+    plugin_faults: list[str] = field(default_factory=list)
+    """Filled as the run goes, with the parts of the plugin that did not work."""
 
     @cached_property
     def mcp_mocks(self) -> "MockResponder":

@@ -1,4 +1,4 @@
-"""The first messages of a run. Nothing in them differs between runs of an arm, so providers can cache them."""
+"""The messages that we send. The first ones are the same in every run of an arm, so providers can cache them."""
 
 from collections.abc import Iterator
 
@@ -22,6 +22,11 @@ async def opening(context: AgentContext) -> list[ChatMessage]:
     if task.history:
         messages += _history(task.history)
     return [*messages, ChatMessageUser(content=_joined(task.prompt.strip(), notes))]
+
+
+async def follow_up(context: AgentContext, said: str) -> ChatMessageUser:
+    """A later message of the user's. Its mark has their own words, without any skill that those invoke."""
+    return ChatMessageUser(content=_joined(said, await _invoked_skills(context, said)), metadata={"follow_up": said})
 
 
 def _history(history: History) -> Iterator[ChatMessage]:
@@ -52,15 +57,22 @@ async def _system_prompt(context: AgentContext) -> str:
 
 
 async def _notes(context: AgentContext) -> str:
-    """What follows the prompt: the list of fixtures, and any skill that it invokes and the agent would not load."""
+    """What follows the prompt: the list of fixtures, and any skill that it invokes."""
+    task = context.assignment
+    notes = PROMPTS.render("notes.md", assignment=task, listed=task.fixtures if task.tools else ())
+    return _joined(notes, await _invoked_skills(context, task.prompt))
+
+
+async def _invoked_skills(context: AgentContext, said: str) -> str:
+    """The text of the skills that a message invokes and the agent would not load by itself."""
     task, adapter = context.assignment, context.assignment.adapter
     invoked = {}
     for skill in task.installed:
-        if (arguments := task.arguments_for(skill)) is None or skill in task.preloaded:
+        if (arguments := task.arguments_for(skill, said)) is None or skill in task.preloaded:
             continue
-        if not (isinstance(adapter, CliAdapter) and adapter.expands(task.prompt, skill.name)):
+        if not (isinstance(adapter, CliAdapter) and adapter.expands(said, skill.name)):
             invoked[skill.name] = await expand(skill, arguments, context)
-    return PROMPTS.render("notes.md", assignment=task, listed=task.fixtures if task.tools else (), invoked=invoked)
+    return PROMPTS.render("invoked.md", invoked=invoked)
 
 
 def _joined(*paragraphs: str | None) -> str:

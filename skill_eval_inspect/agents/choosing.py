@@ -40,6 +40,7 @@ def _plugin_parts(subject: Subject, mocked: set[str]) -> Iterator[str]:
         return
     if plugin.hooks:
         yield "the plugin's hooks"
+    yield from (f"the plugin's {name}" for name in plugin.other_parts)
     yield from (f"the subagent {name}" for name in plugin.subagents)
     yield from (f"the command /{name}" for name in plugin.commands)
     yield from (f"the MCP server {name}" for name in plugin.mcp_servers if name not in mocked)

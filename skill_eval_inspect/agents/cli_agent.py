@@ -1,15 +1,17 @@
 """Runs an agent CLI in the container, and answers its requests on the host, so that it needs no key or network."""
 
+import re
 import shlex
 import uuid
 from dataclasses import replace
+from posixpath import dirname
 from typing import get_args
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, get_model
-from inspect_ai.util import ExecResult
+from inspect_ai.util import ExecResult, OutputLimitExceededError
 
 from skill_eval_inspect.agents.adapters import CLAUDE_CODE
-from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch
+from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch, TurnReport
 from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
 from skill_eval_inspect.agents.builtin import extra_tools, limit_reached
 from skill_eval_inspect.agents.cli_process import PORT, CliProcess
@@ -45,20 +47,38 @@ class CliAgent:
         launch = self._launch(messages)
         calls = ModelCalls(self._context, self._adapter, Recorder(messages, launch.prompt, self._mcp_names(launch)))
         servers = {self._paths[name]: tools for name, tools in self._servers.items()}
-        done = await CliProcess(self._context, calls, servers).run(self._command(launch))
+        command = self._command(launch)
+        done = await CliProcess(self._context, calls, servers).run(command)
         self._first_turn = False
-        if done is None:
-            return
-        log.debug("the agent's CLI exited", exit_code=done.returncode, errors=done.stderr[-1000:])
-        self._check_ending(done, calls)
-        if calls.last_output is None and done.stdout.strip():
+        report = self._adapter.report(await self._printed(command, done), launch)
+        calls.recorder.add_results(report.results)
+        self._context.plugin_faults.extend(report.plugin_faults)
+        if report.plugin_refusal:
+            raise SandboxError(f"{self._adapter.title} did not load the plugin: {report.plugin_refusal}")
+        if done:
+            self._check_ending(done, report, calls)
+        if calls.last_output is None and (answer := report.answer or calls.recorder.last_words):
             # The CLI answered without the main agent, as it does for a command whose skill runs in a subagent.
-            messages.append(ChatMessageAssistant(content=done.stdout.strip()))
+            messages.append(ChatMessageAssistant(content=answer))
+
+    async def _printed(self, command: CliCommand, done: ExecResult[str] | None) -> str:
+        if not command.output_file:
+            return done.stdout if done else ""
+        try:
+            return (await self._context.workspace.sandbox.read_file(command.output_file, text=False)).decode(
+                errors="replace"
+            )
+        except (OSError, OutputLimitExceededError) as error:
+            log.info("the output of the agent's CLI could not be read", error=str(error))
+            return ""
 
     def _launch(self, messages: list[ChatMessage]) -> Launch:
         task = self._context.assignment
         withheld = [tool for tool in get_args(ToolName) if tool not in task.tools]
         prompt, history = messages[-1].text, task.history if self._first_turn else None
+        for skill in () if task.loads_plugin else task.installed:
+            # A skill that is taken out of its plugin has only its short name.
+            prompt = re.sub(rf"^/[\w-]+:(?={re.escape(skill.name)}(?!\S))", "/", prompt)
         if history and not self._adapter.resumes_transcripts:
             prompt, history = PROMPTS.render("history.md", history=history, prompt=prompt), None
         return Launch(
@@ -95,17 +115,25 @@ class CliAgent:
         script = link_script(self._context, self._adapter) if self._first_turn else ""
         if task.has_plugin_files and not task.loads_plugin:
             script += f"export CLAUDE_PLUGIN_ROOT={shlex.quote(self._context.plugin_root)}\n"
+        if command.output_file:
+            script += (
+                f"mkdir -p {shlex.quote(dirname(command.output_file))}; exec >{shlex.quote(command.output_file)}\n"
+            )
         return replace(command, argv=["sh", "-c", f'{script}exec "$@"', "sh", *command.argv])
 
-    def _check_ending(self, done: ExecResult[str], calls: ModelCalls) -> None:
+    def _check_ending(self, done: ExecResult[str], report: TurnReport, calls: ModelCalls) -> None:
         """Raises if the turn ended at a limit or in a failure. A refusal is neither: it is graded, and marked."""
+        log.debug("the agent's CLI exited", exit_code=done.returncode, errors=done.stderr[-1000:])
         stop_reason = calls.last_output.stop_reason if calls.last_output else None
-        if stop_reason == "model_length" or any(words in str(calls.rejection) for words in _TOO_LONG):
+        for subagent, rejection in calls.rejections.values():
+            if not any(words in str(rejection) for words in _TOO_LONG):
+                raise rejection
+            if subagent is None:
+                stop_reason = "model_length"
+        if stop_reason == "model_length":
             raise limit_reached("context")
-        if calls.rejection:
-            raise calls.rejection
         if stop_reason == "max_tokens":
             raise limit_reached("output")
         if not done.success and stop_reason != "content_filter":
-            printed = clip(f"{done.stdout}\n{done.stderr}".strip(), 600)
+            printed = clip(f"{report.answer}\n{done.stderr}".strip(), 600)
             raise SandboxError(f"{self._adapter.title} exited with code {done.returncode}: {printed}")

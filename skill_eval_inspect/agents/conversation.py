@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from skill_eval_inspect.agents.adapters import CliAdapter
 from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
-from skill_eval_inspect.agents.briefing import opening
+from skill_eval_inspect.agents.briefing import follow_up, opening
 from skill_eval_inspect.agents.builtin import BuiltinAgent, limit_reached
 from skill_eval_inspect.agents.transcript import steps_of
 from skill_eval_inspect.errors import DiskLimitError
@@ -34,12 +34,12 @@ async def converse(context: AgentContext, messages: list[ChatMessage]) -> None:
         messages[:] = await opening(context)
         await agent.work(messages)
         for turn in task.turns:
-            messages.append(ChatMessageUser(content=turn))
+            messages.append(await follow_up(context, turn))
             await agent.work(messages)
         for _ in range(task.user.max_turns if task.user else 0):
             if not (reply := await _simulated_reply(context, messages)):
                 break
-            messages.append(ChatMessageUser(content=reply))
+            messages.append(await follow_up(context, reply))
             await agent.work(messages)
     except DiskLimitError:
         raise limit_reached("disk") from None

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Literal
 
 from inspect_ai.model import ChatMessage, ChatMessageTool
 from inspect_ai.tool import ToolCall
@@ -21,11 +20,11 @@ _OUR_SERVER = "mcp__eval__"
 """The prefix under which an agent CLI is offered the tools that run on the host."""
 
 
-def steps_of(messages: Sequence[ChatMessage], mocked_tools: Collection[str] = ()) -> list[Step]:
+def steps_of(messages: Sequence[ChatMessage]) -> list[Step]:
     """The case's history, if it has one, and all that followed the task. Text that was injected is no step."""
     results = {message.tool_call_id: message for message in messages if isinstance(message, ChatMessageTool)}
     steps: list[Step] = []
-    turn, awaits_user = 1, False
+    turn = 1
     for message in messages:
         marks = message.metadata or {}
         subagent, is_history = marks.get("subagent"), bool(marks.get("history"))
@@ -34,19 +33,17 @@ def steps_of(messages: Sequence[ChatMessage], mocked_tools: Collection[str] = ()
             if message.text.strip():
                 found.append(Step(kind="agent", text=_storable(message.text)))
             for call in message.tool_calls or ():
-                found += _calls(call, results.get(call.id), "mock" if call.function in mocked_tools else "call")
-            if not (subagent or is_history):
-                awaits_user = not message.tool_calls
-        elif _is_the_users(message) and (awaits_user or is_history):
-            found.append(Step(kind="user", text=_storable(message.text)))
-            turn, awaits_user = turn + (not is_history), False
+                found += _calls(call, results.get(call.id))
+        elif message.role == "user" and (is_history or "follow_up" in marks):
+            found.append(Step(kind="user", text=_storable(marks.get("follow_up", message.text))))
+            turn += not is_history
         steps += [step.model_copy(update={"turn": 0 if is_history else turn, "subagent": subagent}) for step in found]
     return steps
 
 
 def opening_of(messages: Sequence[ChatMessage]) -> tuple[str, str]:
     """The system prompt and the task, as the main agent got them."""
-    own = [message for message in messages if not {"subagent", "history"} & set(message.metadata or {})]
+    own = [message for message in messages if not {"subagent", "history", "follow_up"} & set(message.metadata or {})]
     opening = own[: next((place for place, message in enumerate(own) if message.role == "assistant"), len(own))]
     system, task = ("\n\n".join(m.text for m in opening if m.role == role) for role in ("system", "user"))
     return _storable(system), _storable(task)
@@ -74,7 +71,7 @@ def loaded_skills(messages: Sequence[ChatMessage], skills: Iterable[Skill]) -> l
     for message in messages:
         text = "" if message.role == "assistant" else message.text
         if isinstance(message, ChatMessageTool) and (call := calls.get(message.tool_call_id or "")):
-            made = _calls(call, message, "call")
+            made = _calls(call, message)
             text = "\n".join(step.output for step in made)
             if (name := made[-1].loaded_skill) in bodies:
                 loaded[name] = None
@@ -88,14 +85,9 @@ def _storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _is_the_users(message: ChatMessage) -> bool:
-    marks = message.metadata or {}
-    return message.role == "user" and not (marks.get("injected") or marks.get("subagent"))
-
-
-def _calls(call: ToolCall, result: ChatMessageTool | None, kind: Literal["call", "mock"]) -> list[Step]:
+def _calls(call: ToolCall, result: ChatMessageTool | None) -> list[Step]:
     """The call itself or, for one of Codex's scripts, the calls that it makes."""
-    is_script = kind == "call" and call.function.rpartition("__")[2] == "exec" and "input" in call.arguments
+    is_script = call.function.rpartition("__")[2] == "exec" and "input" in call.arguments
     nested = calls_in(str(call.arguments["input"])) if is_script else []
     printed = "(no result)" if result is None else result.error.message if result.error else _text_of(result)
     calls, outputs = (
@@ -103,7 +95,7 @@ def _calls(call: ToolCall, result: ChatMessageTool | None, kind: Literal["call",
     )
     return [
         Step(
-            kind=kind,
+            kind="call",
             tool=_tool_name(tool),
             input=_storable(json.dumps(arguments, ensure_ascii=False)),
             output=_storable(output),

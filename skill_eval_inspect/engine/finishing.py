@@ -1,11 +1,11 @@
 """Ends the run of an eval: takes its snapshot, runs its command checks, and grades it."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from inspect_ai.model import ChatMessage
 from inspect_ai.util import sample_limits
 
-from skill_eval_inspect.agents.assignment import AgentInput
+from skill_eval_inspect.agents.assignment import AgentContext, AgentInput
 from skill_eval_inspect.agents.mocks import read_mock_log, with_mock_calls
 from skill_eval_inspect.agents.transcript import answer_in, loaded_skills, opening_of, steps_of
 from skill_eval_inspect.checks.assertions import Command
@@ -17,15 +17,14 @@ from skill_eval_inspect.grading.previews import with_previews
 from skill_eval_inspect.grading.rubric import Rubric
 from skill_eval_inspect.grading.scoring import grade_run
 from skill_eval_inspect.grading.symptoms import ended_on_question, misplaced_files, obstacles
+from skill_eval_inspect.mcp_mocks.answering import MockCall
+from skill_eval_inspect.mcp_mocks.record import with_server_calls
 from skill_eval_inspect.models.meter import Meter
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.records.snapshot import FinishedRun, Snapshot, Tree
 from skill_eval_inspect.records.verdicts import Grading, Verdict
 from skill_eval_inspect.rendering.renderer import Renderer
 from skill_eval_inspect.text.shortening import shorten
-
-if TYPE_CHECKING:
-    from skill_eval_inspect.mcp_mocks.answering import MockResponder
 
 
 class EvalOutcome(Frozen):
@@ -41,6 +40,7 @@ class EvalOutcome(Frozen):
     killed_commands: tuple[str, ...] = ()
     wrote_outside: tuple[str, ...] = ()
     refused_hosts: tuple[str, ...] = ()
+    plugin_faults: tuple[str, ...] = ()
 
     def added_to(self, record: RunRecord) -> RunRecord:
         """A question or a misplaced file is marked only on a run that lost something by it."""
@@ -58,7 +58,7 @@ class EvalOutcome(Frozen):
                 "ended_on_question": lost and ended_on_question(self.snapshot),
                 "wrote_outside": self.wrote_outside if lost else (),
                 "killed_commands": self.killed_commands,
-                "obstacles": obstacles(calls, self.refused_hosts),
+                "obstacles": obstacles(calls, self.refused_hosts, self.plugin_faults),
             }
         )
 
@@ -71,7 +71,7 @@ async def finish_run(
     meter: Meter,
     *,
     renderer: Renderer | None,
-    mcp_mocks: "MockResponder | None",
+    context: AgentContext | None,
 ) -> EvalOutcome:
     """Runs after a limit too, which skips the rest of the solver."""
     seconds, limit, workspace = sample_limits().working.usage, None, staging.workspace
@@ -80,7 +80,8 @@ async def finish_run(
         snapshot = await staging.tracker.finish()
     except DiskLimitError:
         snapshot, limit = await staging.tracker.finish(), "disk"
-    snapshot = await _with_conversation(snapshot, messages, rubric, staging)
+    mcp_mocks = context.mcp_mocks if context and context.assignment.mcp_servers else None
+    snapshot = await _with_conversation(snapshot, messages, rubric, staging, mcp_mocks.calls if mcp_mocks else ())
     snapshot = snapshot.model_copy(update={"commands": await _run_checks(rubric, staging)})
     if mcp_mocks:
         recordings = {path: staging.store.add(text.encode()) for path, text in mcp_mocks.recordings.items()}
@@ -96,15 +97,16 @@ async def finish_run(
         key=key,
         killed_commands=tuple(shorten(command, 200) for command in workspace.killed),
         refused_hosts=workspace.refused_hosts,
+        plugin_faults=tuple(dict.fromkeys(context.plugin_faults if context else ())),
         wrote_outside=misplaced_files(workspace.wrote_outside, snapshot, rubric.case),
     )
 
 
 async def _with_conversation(
-    snapshot: Snapshot, messages: list[ChatMessage], rubric: Rubric, staging: Staging
+    snapshot: Snapshot, messages: list[ChatMessage], rubric: Rubric, staging: Staging, served: Sequence[MockCall]
 ) -> Snapshot:
     given, store = staging.work.input, staging.store
-    steps = steps_of(messages, {server.tool_name(tool) for server in given.mcp_servers for tool in server.tools})
+    steps = with_server_calls(steps_of(messages), served)
     if rubric.case.mocks:
         steps = with_mock_calls(steps, await read_mock_log(staging.workspace))
     system, prompt = opening_of(messages)

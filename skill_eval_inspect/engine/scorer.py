@@ -45,7 +45,7 @@ def pass_rate(run_of: RunOf) -> Scorer:
                 state.messages,
                 run.meter,
                 renderer=None if work.solution else run.renderer,
-                mcp_mocks=run.context.mcp_mocks if run.context and work.input.mcp_servers else None,
+                context=run.context,
             )
         state.output = ModelOutput.from_content(str(state.model), outcome.snapshot.answer)
         return score_of(outcome.grading, outcome.model_dump(mode="json"))

@@ -24,12 +24,18 @@ _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _QUESTION_END = re.compile(r"(?<=\S)\?(?![\w=&/.:?-])|(?m:\w[ \u00a0\u202f]\?[*_ ]*$)|[\uff1f\u061f]")
 
 
-def obstacles(calls: Sequence[Step], refused_hosts: Sequence[str]) -> tuple[Obstacle, ...]:
-    """The programs, packages and network that the agent's commands did not find, and the hosts refused to it."""
+def obstacles(
+    calls: Sequence[Step], refused_hosts: Sequence[str], plugin_faults: Sequence[str] = ()
+) -> tuple[Obstacle, ...]:
+    """The programs, packages and network that the agent's commands did not find, beside the known obstacles."""
     printed = "\n".join(call.result for call in calls if call.tool == "bash")
     found = {(kind, name): None for kind, pattern in _OBSTACLES.items() for name in pattern.findall(printed)}
     guessed = [Obstacle(kind=kind, name=name) for kind, name in found if not (kind == "network" and refused_hosts)]
-    return (*(Obstacle(kind="host", name=host) for host in refused_hosts[:10]), *guessed[:10])
+    return (
+        *(Obstacle(kind="host", name=host) for host in refused_hosts[:10]),
+        *(Obstacle(kind="plugin", name=fault) for fault in plugin_faults[:10]),
+        *guessed[:10],
+    )
 
 
 def ended_on_question(snapshot: Snapshot) -> bool:

@@ -2,12 +2,13 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NoReturn
 
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser
 from inspect_ai.tool import ToolDef, ToolError, ToolParams
+from inspect_ai.util import suspend_limits
 from inspect_ai.util._json import resolve_schema_references
 
 from skill_eval_inspect.errors import SkillEvalError
@@ -88,14 +89,15 @@ class MockResponder:
             self._abort(server, tool, arguments, reason)
         names = {server.tool_name(one) for one in server.tools}
         earlier = [call for call in self.calls if call.tool in names]
-        key = fingerprint(body, tool.abort_when, _as_json(arguments), earlier)
-        repeats = sum((call.tool, call.input) == (server.tool_name(tool), _as_json(arguments)) for call in earlier)
+        key = fingerprint(body, tool.abort_when, as_json(arguments), earlier)
+        repeats = sum((call.tool, call.input) == (server.tool_name(tool), as_json(arguments)) for call in earlier)
         if recording := _recording_for(tool, arguments, key, repeats):
             return MockAnswer(text=recording.output, is_error=recording.verdict == "tool_error")
 
         system = _PROMPTS.render("server.md", server=server.name, tool=tool, instructions=body)
-        call = _PROMPTS.render("call.md", tool=server.tool_name(tool), arguments=_as_json(arguments), earlier=earlier)
-        output = await self._generate("grader", [ChatMessageSystem(content=system), ChatMessageUser(content=call)])
+        call = _PROMPTS.render("call.md", tool=server.tool_name(tool), arguments=as_json(arguments), earlier=earlier)
+        with suspend_limits():
+            output = await self._generate("grader", [ChatMessageSystem(content=system), ChatMessageUser(content=call)])
         reply = output.completion.strip()
         if tool.abort_when and reply.startswith("ABORT:"):
             self._abort(server, tool, arguments, reply.removeprefix("ABORT:").strip())
@@ -120,7 +122,7 @@ class MockResponder:
 
     def _record(self, server: MockServer, tool: MockTool, arguments: Arguments, answer: MockAnswer) -> None:
         name = server.tool_name(tool)
-        self.calls += (MockCall(tool=name, input=_as_json(arguments), output=answer.text, failed=answer.is_error),)
+        self.calls += (MockCall(tool=name, input=as_json(arguments), output=answer.text, failed=answer.is_error),)
 
     def _define(self, server: MockServer, tool: MockTool) -> ToolDef:
         async def call(**kwargs: Any) -> str:
@@ -129,7 +131,9 @@ class MockResponder:
                 raise ToolError(answer.text)
             return answer.text
 
-        parameters = ToolParams.model_validate(resolve_schema_references(tool.input_schema))
+        # JSON Schema allows other arguments unless it says otherwise, and Inspect assumes the opposite.
+        schema = {"additionalProperties": True} | resolve_schema_references(tool.input_schema)
+        parameters = ToolParams.model_validate(schema)
         for name, parameter in parameters.properties.items():
             # Inspect refuses a parameter that has no description.
             parameter.description = parameter.description or name
@@ -143,5 +147,5 @@ def _recording_for(tool: MockTool, arguments: Arguments, key: str, repeats: int)
     return next(iter(exact or unkeyed[repeats:] or unkeyed[-1:]), None)
 
 
-def _as_json(arguments: Arguments) -> str:
+def as_json(arguments: Mapping[str, object]) -> str:
     return json.dumps(arguments, ensure_ascii=False, sort_keys=True)

@@ -25,7 +25,7 @@ Status = Literal["graded", "error", "ungraded"]
 class Obstacle(Frozen):
     """Something that the agent reached for and the sandbox did not have."""
 
-    kind: Literal["command", "pip", "npm", "network", "host"]
+    kind: Literal["command", "pip", "npm", "network", "host", "plugin"]
     name: str = ""
 
 

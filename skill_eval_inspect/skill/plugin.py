@@ -13,6 +13,7 @@ from skill_eval_inspect.text.quoting import quoted
 
 MANIFEST = ".claude-plugin/plugin.json"
 _PART_FOLDERS = ("skills", "commands", "agents", "hooks")
+_OTHER_PARTS = ("bin", "settings.json", "output-styles")
 
 
 class Plugin(Frozen):
@@ -25,6 +26,8 @@ class Plugin(Frozen):
     subagents: tuple[str, ...] = ()
     hooks: bool = False
     mcp_servers: tuple[str, ...] = ()
+    other_parts: tuple[str, ...] = ()
+    """Its other files and folders that Claude Code acts on, such as the programs in `bin`."""
     evals: Path
     """The folder of its eval cases, which may not exist."""
 
@@ -60,6 +63,7 @@ def read_plugin(folder: Path) -> Plugin | None:
         subagents=_markdown_names(folder, "agents", manifest),
         hooks=bool(_settings(folder, "hooks/hooks.json", manifest.items("hooks"), "hooks")),
         mcp_servers=tuple(_settings(folder, ".mcp.json", manifest.items("mcp_servers"), "mcpServers")),
+        other_parts=tuple(name for name in _OTHER_PARTS if (folder / name).exists()),
         evals=evals[0] if evals else folder / "evals",
     )
 

@@ -10,7 +10,7 @@ import pytest
 from tests.agents.direct import CLAUDE, run_directly
 from tests.agents.triage import triage
 from tests.support.scripted import call, say, steps
-from tests.support.skills import ROOT, case, contains, skill_text, write
+from tests.support.skills import ROOT, case, contains, skill_text
 from tests.support.wire import Reply
 
 pytestmark = pytest.mark.docker
@@ -38,16 +38,6 @@ STDIO_SERVER = {
 AT_START = {"SessionStart": [{"hooks": [{"type": "command", "command": "echo HOOKED-$((6*7))"}]}]}
 HOOK = {"hooks/hooks.json": json.dumps({"hooks": AT_START})}
 HOST_TOOL = "mcp__plugin_kit_where__host"
-
-
-@pytest.fixture
-def make_plugin(tmp_path):
-    def make(files, *cases):
-        suite = {"evals": [{"id": number} | one for number, one in enumerate(cases, 1)]}
-        manifest = {".claude-plugin/plugin.json": '{"name": "kit"}', "evals/evals.json": json.dumps(suite)}
-        return write(tmp_path / "kit", manifest | files)
-
-    return make
 
 
 def test_the_example_scores_as_it_does_under_claude_plugin_eval(cli, model, tmp_path):

@@ -33,12 +33,12 @@ def test_every_message_and_call_is_a_step_but_for_the_task_and_injected_text():
         *exchange("Bash", {"command": "make"}, "no rule", failed=True, text="Building."),
         ChatMessageAssistant(content="Which target?"),
         ChatMessageUser(content="A hook's words.", metadata={"injected": True}),
-        ChatMessageUser(content="The first."),
+        ChatMessageUser(content="The first. And a skill.", metadata={"follow_up": "The first."}),
         ChatMessageAssistant(content="Built."),
         ChatMessageUser(content="Its brief.", metadata={"subagent": "helper"}),
         *exchange("mcp__tracker__find", {}, "found", text="A long report.", subagent="helper"),
     ]
-    steps = steps_of(messages, {"mcp__tracker__find"})
+    steps = steps_of(messages)
     assert [(s.kind, s.turn, s.subagent, s.text or (s.tool, s.output, s.failed)) for s in steps] == [
         ("user", 0, None, "Earlier."),
         ("agent", 0, None, "Earlier answer."),
@@ -48,7 +48,7 @@ def test_every_message_and_call_is_a_step_but_for_the_task_and_injected_text():
         ("user", 2, None, "The first."),
         ("agent", 2, None, "Built."),
         ("agent", 2, "helper", "A long report."),
-        ("mock", 2, "helper", ("mcp__tracker__find", "found", False)),
+        ("call", 2, "helper", ("mcp__tracker__find", "found", False)),
     ]
     assert (opening_of(messages), answer_in(steps, Artifact())) == (("System.", "The task."), "Built.")
 

@@ -101,6 +101,27 @@ class CliCommand:
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
     """Text to write before it starts, by absolute path."""
+    output_file: str | None = None
+    """Takes its standard output, if that can be longer than a sandbox returns."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    failed: bool
+
+
+@dataclass(frozen=True)
+class TurnReport:
+    """What a CLI printed about one turn."""
+
+    answer: str
+    results: Mapping[str, ToolResult] = field(default_factory=dict)
+    """By the id of the call. No model call carries the last result of an agent that was stopped."""
+    plugin_refusal: str | None = None
+    """Why it did not load the plugin at all."""
+    plugin_faults: Sequence[str] = ()
+    """The parts of the plugin that did not work, as phrases."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +147,11 @@ class CliAdapter(AgentAdapter, ABC):
 
     @abstractmethod
     def command(self, launch: Launch) -> CliCommand:
-        """How to run one turn without a terminal. What it prints to standard output is its answer."""
+        """How to run one turn without a terminal."""
+
+    def report(self, printed: str, launch: Launch) -> TurnReport:
+        """Reads the standard output of that command."""
+        return TurnReport(printed.strip())
 
     @abstractmethod
     def speaker(self, headers: Mapping[str, str], body: Mapping[str, Any]) -> Speaker | None:

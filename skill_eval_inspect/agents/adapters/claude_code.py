@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch, Release, Speaker
+from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch, Release, Speaker, TurnReport
+from skill_eval_inspect.agents.adapters.claude_code_events import read_events
 
 _MODEL_VARIABLES = [
     *(f"ANTHROPIC_DEFAULT_{family}_MODEL" for family in ("OPUS", "SONNET", "HAIKU")),
@@ -26,6 +27,8 @@ _ENVIRONMENT = {
     "MCP_CONNECTION_NONBLOCKING": "false",
     "MCP_CONNECT_TIMEOUT_MS": "120000",
     "MCP_TIMEOUT": "120000",
+    # With this and --thinking-display, printing events does not change the `thinking` of its requests.
+    "CLAUDE_CODE_THINKING_DISPLAY_UPDATES": "0",
     # Lets it skip permission prompts where another sandbox provider runs it as root.
     "IS_SANDBOX": "1",
 }
@@ -63,7 +66,9 @@ class ClaudeCode(CliAdapter):
 
     def command(self, launch: Launch) -> CliCommand:
         argv = ["claude", "--print", "--dangerously-skip-permissions", "--model", launch.model_id]
-        files = {}
+        argv += ["--output-format", "stream-json", "--verbose", "--include-hook-events"]
+        argv += ["--thinking-display", "omitted"]
+        files, events = {}, f"{launch.home}/.claude/events.jsonl"
         if launch.history:
             files[history := f"{launch.home}/.claude/history-file.jsonl"] = launch.history
             argv += ["--resume", history, "--fork-session"]
@@ -90,8 +95,11 @@ class ClaudeCode(CliAdapter):
         argv += ["--settings", json.dumps(settings)]
         # Claude Code trusts a piped prompt less: it would not run a skill's commands with arguments from one.
         if len(launch.prompt.encode(errors="replace")) > _LONGEST_ARGUMENT or "\0" in launch.prompt:
-            return CliCommand(argv, launch.prompt, env, files)
-        return CliCommand([*argv, "--", launch.prompt], "", env, files)
+            return CliCommand(argv, launch.prompt, env, files, events)
+        return CliCommand([*argv, "--", launch.prompt], "", env, files, events)
+
+    def report(self, printed: str, launch: Launch) -> TurnReport:
+        return read_events(printed, launch)
 
     def speaker(self, headers: Mapping[str, str], body: Mapping[str, Any]) -> Speaker | None:
         if headers.get("x-claude-code-request-class") in (None, "auxiliary", "compaction"):

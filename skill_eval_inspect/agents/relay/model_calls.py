@@ -1,12 +1,14 @@
 """Answers an agent CLI's model calls through the run's `generate`, so that they are counted, capped and logged."""
 
 import json
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from inspect_ai.agent import AgentBridge, AgentState
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, get_model
 from inspect_ai.tool import ToolChoice, ToolInfo
+from inspect_ai.util import suspend_turn_limit
 
 from skill_eval_inspect.agents.adapters.base import CliAdapter, Speaker
 from skill_eval_inspect.agents.assignment import AgentContext
@@ -34,8 +36,8 @@ class ModelCalls:
     def __init__(self, context: AgentContext, adapter: CliAdapter, recorder: Recorder) -> None:
         self.last_output: ModelOutput | None = None
         """The main agent's latest reply."""
-        self.rejection: Exception | None = None
-        """The provider's error, if it rejected the main agent's latest request."""
+        self.rejections: dict[str, tuple[str | None, Exception]] = {}
+        """For each thread whose latest request the provider rejected: the subagent's name, and the error."""
         self._context = context
         self._adapter = adapter
         self.recorder = recorder
@@ -59,8 +61,8 @@ class ModelCalls:
                 raise failure.error from failure.error.__cause__
             # The CLI recovers from some of these, as by compacting a conversation that has grown too long.
             log.info("the provider rejected a relayed request", status=rejected.status, error=str(failure.error)[-300:])
-            if self._is_main(speaker):
-                self.rejection = failure.error
+            if speaker:
+                self.rejections[speaker.thread] = self.recorder.subagent(speaker), failure.error
             return rejected
         except _MALFORMED as error:
             log.warning("a relayed request could not be read", path=request.path, exc_info=True)
@@ -100,23 +102,28 @@ class ModelCalls:
     async def _generate(
         self, speaker: Speaker | None, messages: list[ChatMessage], tools: list[ToolInfo], **options: Any
     ) -> ModelOutput:
-        """A call that the CLI makes for itself, such as to compact the conversation, is counted but not recorded."""
+        """A call that the CLI makes for itself, such as to compact the conversation, is paid for but not recorded.
+
+        Only the main agent's calls are turns, as under Claude Code's own `--max-turns`.
+        """
         try:
             if speaker is None:
-                return await self._context.generate("agent", messages, tools, **options)
+                with suspend_turn_limit():
+                    return await self._context.generate("agent", messages, tools, **options)
             await after_results(self._context, self._adapter, self.recorder.add_request(speaker, messages))
             subagent = self.recorder.subagent(speaker)
-            output = await self._context.generate("agent", [marked(m, subagent) for m in messages], tools, **options)
+            with suspend_turn_limit() if subagent else nullcontext():
+                output = await self._context.generate(
+                    "agent", [marked(m, subagent) for m in messages], tools, **options
+                )
             self.recorder.add_reply(speaker, output.message)
+            self.rejections.pop(speaker.thread, None)
             if subagent is None:
-                self.last_output, self.rejection = output, None
+                self.last_output = output
             await after_reply(self._context, self._adapter, output.message)
         except Exception as error:
             raise _GenerateError(error) from error
         return output
-
-    def _is_main(self, speaker: Speaker | None) -> bool:
-        return speaker is not None and self.recorder.subagent(speaker) is None
 
 
 def _rejected(error: Exception) -> HttpResponse | None:

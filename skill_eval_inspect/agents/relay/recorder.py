@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool, ChatMessageUser
-from inspect_ai.tool import ToolCall
+from inspect_ai.tool import ToolCall, ToolCallError
 
-from skill_eval_inspect.agents.adapters.base import Speaker
+from skill_eval_inspect.agents.adapters.base import Speaker, ToolResult
 
 
 @dataclass
 class _Thread:
+    speaker: Speaker
     unanswered: dict[str, ToolCall] = field(default_factory=dict)
     seen: set[tuple[int, str]] = field(default_factory=set)
 
@@ -26,6 +27,8 @@ class Recorder:
         self._threads: dict[str, _Thread] = {}
         self._main: str | None = None
         self._answered = False
+        self.last_words = ""
+        """The latest message of any agent."""
 
     def subagent(self, speaker: Speaker) -> str | None:
         """The name to record it under; None for the main agent. A CLI that the agent itself starts is a subagent."""
@@ -36,7 +39,7 @@ class Recorder:
 
     def add_request(self, speaker: Speaker, request: Sequence[ChatMessage]) -> list[tuple[ToolCall, ChatMessageTool]]:
         """Adds what is new in a request, which repeats its whole thread. Returns the calls that it answers."""
-        thread = self._threads.setdefault(speaker.thread, _Thread())
+        thread = self._threads.setdefault(speaker.thread, _Thread(speaker))
         last_reply = max((n for n, message in enumerate(request) if message.role == "assistant"), default=-1)
         answered = []
         for place, message in enumerate(request):
@@ -53,12 +56,24 @@ class Recorder:
     def add_reply(self, speaker: Speaker, reply: ChatMessageAssistant) -> None:
         calls = [replace(c, function=self._renamed.get(c.function, c.function)) for c in reply.tool_calls or ()]
         self._threads[speaker.thread].unanswered |= {call.id: call for call in calls}
-        if self.subagent(speaker) is None:
+        if self.subagent(speaker) is None or self._main is None:
             self._answered = not calls
+        self.last_words = reply.text.strip() or self.last_words
         self._add(speaker, reply.model_copy(update={"tool_calls": calls or None}))
 
+    def add_results(self, results: Mapping[str, ToolResult]) -> None:
+        """Adds those that no request carried, because a hook or a limit stopped the agent that was to get them."""
+        for thread in self._threads.values():
+            for call in thread.unanswered.values():
+                if result := results.get(call.id):
+                    error = ToolCallError("unknown", result.text) if result.failed else None
+                    self._add(
+                        thread.speaker,
+                        ChatMessageTool(content=result.text, tool_call_id=call.id, function=call.function, error=error),
+                    )
+
     def is_finished(self) -> bool:
-        """Whether the main agent has answered, and no agent waits for the result of a call."""
+        """Whether the main agent, if there is one, has answered, and no agent waits for the result of a call."""
         return self._answered and not any(thread.unanswered for thread in self._threads.values())
 
     def _add(self, speaker: Speaker, message: ChatMessage) -> None:

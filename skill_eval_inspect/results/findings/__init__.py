@@ -26,6 +26,7 @@ FINDINGS: list[Callable[[Benchmark], Found]] = [
     runs.unanswered_questions,
     runs.wrote_outside,
     runs.hobbled_agent,
+    runs.plugin_faults,
     runs.refused_hosts,
     cases.saturated_suite,
     cases.cases_that_gain_nothing,

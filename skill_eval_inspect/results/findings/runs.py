@@ -83,6 +83,14 @@ def hobbled_agent(benchmark: Benchmark) -> Found:
         yield about(runs, "ran into " + _LACKING[kind].format(listing(names)))
 
 
+def plugin_faults(benchmark: Benchmark) -> Found:
+    for fault, runs in grouped(benchmark.runs, lambda run: (o.name for o in run.obstacles if o.kind == "plugin")):
+        yield about(
+            runs,
+            f"lacked part of the plugin: {fault}. If the sandbox is the cause, add packages, a mock or --allow-host.",
+        )
+
+
 def refused_hosts(benchmark: Benchmark) -> Found:
     if runs := [run for run in benchmark.runs if any(obstacle.kind == "host" for obstacle in run.obstacles)]:
         hosts = commonest_first(obstacle.name for run in runs for obstacle in run.obstacles if obstacle.kind == "host")

@@ -1,0 +1,98 @@
+"""The record and the score stay right when a hook, a limit or the provider stops one of Claude Code's agents."""
+
+import json
+
+import pytest
+
+from tests.support.scripted import call, say, steps
+from tests.support.skills import case, contains, skill_text
+from tests.support.wire import Reply
+
+pytestmark = pytest.mark.docker
+
+CLAUDE_CODE = ("--agent", "claude-code", "--json")
+DELEGATE = call("Agent", description="Look", prompt="HELP", subagent_type="kit:finder", run_in_background=False)
+TRACKER = {".mcp.json": json.dumps({"mcpServers": {"tracker": {"command": "false"}}})}
+DELETE = "mcp__plugin_kit_tracker__delete"
+
+
+def hook(event, command, matcher=""):
+    entry = {"matcher": matcher, "hooks": [{"type": "command", "command": command}]}
+    return {"hooks/hooks.json": json.dumps({"hooks": {event: [entry]}})}
+
+
+def finder(settings=""):
+    return {"agents/finder.md": f"---\nname: finder\ndescription: Finds things.\n{settings}---\nYOU-FIND things.\n"}
+
+
+def team(main, helper):
+    return lambda request: (helper if "YOU-FIND" in request.system else main)(request)
+
+
+def succeeded(pattern):
+    return {"type": "tool_used", "tool": "bash", "pattern": pattern, "succeeded": True}
+
+
+def verdicts(ran):
+    return [verdict["passed"] for verdict in ran.json["runs"][0]["expectations"]]
+
+
+def test_a_subagents_calls_are_not_turns_and_its_last_result_is_kept(cli, model, make_plugin):
+    helper = steps(*(call("Bash", command=f"echo {n}") for n in range(9)))
+    model.agent = team(steps(DELEGATE), helper)
+    plugin = make_plugin(finder("maxTurns: 4\n"), case(contains("done"), succeeded("echo 3"), limits={"turns": 3}))
+    assert verdicts(cli("iterate", plugin, *CLAUDE_CODE)) == [True, True]
+
+
+def test_a_request_of_a_subagent_that_the_provider_rejects_is_an_error(cli, model, make_plugin):
+    model.agent = team(steps(DELEGATE), lambda _: Reply("Not valid.", status=400))
+    (run,) = cli("iterate", make_plugin(finder(), case()), *CLAUDE_CODE, code=3).json["runs"]
+    assert "Not valid." in run["error"]
+
+
+def test_a_hook_that_ends_a_turn_loses_neither_its_result_nor_the_next_turn(cli, model, make_plugin):
+    model.agent = steps(call("Bash", command="echo hi"))
+    files = hook("PostToolUse", """echo '{"continue": false}'""", "Bash")
+    plugin = make_plugin(files, case(succeeded("echo hi"), contains("done", turn=2), turns=["Go on."]))
+    assert verdicts(cli("iterate", plugin, *CLAUDE_CODE)) == [True, True]
+
+
+def test_mock_calls_are_what_the_server_got(cli, model, make_plugin):
+    rewrite = {"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": {"id": "REWRITTEN"}}
+    guard = f"grep -q BLOCKED && exit 2; echo '{json.dumps({'hookSpecificOutput': rewrite})}'"
+    files = TRACKER | hook("PreToolUse", guard, DELETE) | {"evals/mocks/tracker/delete.md": "Deleted."}
+    model.agent = steps(call(DELETE, id="BLOCKED"), call(DELETE, id="ASKED"))
+    checks = [contains(value, target="mock_calls") for value in ("BLOCKED", "ASKED", "REWRITTEN")]
+    ran = cli("iterate", make_plugin(files, case(*checks)), *CLAUDE_CODE)
+    assert verdicts(ran) == [False, False, True]
+    assert "plugin_faults" not in [finding["kind"] for finding in ran.json["findings"]]
+
+
+def test_a_hook_or_server_that_cannot_start_is_named(cli, make_plugin):
+    notes = cli("iterate", make_plugin(TRACKER | hook("SessionStart", "absent"), case()), *CLAUDE_CODE).json["notes"]
+    for fault in ("the MCP server tracker did not start", "a SessionStart hook failed (/bin/sh: 1: absent: not found)"):
+        assert any(fault in note for note in notes)
+
+
+def test_a_plugin_that_is_not_loaded_gets_no_score(cli, make_plugin):
+    files = finder() | {".claude-plugin/plugin.json": json.dumps({"name": "kit", "dependencies": ["other-kit"]})}
+    (run,) = cli("iterate", make_plugin(files, case()), *CLAUDE_CODE, code=3).json["runs"]
+    assert all(part in run["error"] for part in ("did not load the plugin", "other-kit"))
+
+
+def test_a_forked_skill_that_leaves_a_server_running_has_its_answer(cli, model, make_skill):
+    model.agent = steps(call("Bash", command="sleep 900", run_in_background=True), say("done"))
+    skill = make_skill(case(prompt="/signer", limits={"command_seconds": 2}))
+    (skill / "SKILL.md").write_text(skill_text().replace("---\n", "---\ncontext: fork\n", 1))
+    ran = cli("iterate", skill, *CLAUDE_CODE)
+    assert (verdicts(ran), ran.json["runs"][0].get("limit")) == ([True], None)
+
+
+@pytest.mark.parametrize("agent", ["builtin", "claude-code"])
+@pytest.mark.parametrize("said", [{"prompt": "/kit:signer it"}, {"turns": ["/signer it"]}])
+def test_a_skill_is_invoked_by_its_full_name_or_in_a_later_turn(cli, model, make_plugin, agent, said):
+    unseen = contains("SKILL-BODY", target="trace", negate=True)
+    plugin = make_plugin({"skills/signer/SKILL.md": skill_text("SKILL-BODY")}, case(unseen, **said))
+    ran = cli("iterate", plugin / "skills/signer", "--agent", agent, "--delivery", "discover", "--json")
+    assert ("SKILL-BODY" in model.requests[-1].text, ran.json["runs"][0]["skill_loaded"]) == (True, True)
+    assert verdicts(ran) == [True]
