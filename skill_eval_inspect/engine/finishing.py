@@ -33,7 +33,7 @@ class EvalOutcome(Frozen):
     snapshot: Snapshot
     grading: Grading
     seconds: float
-    skill_loaded: bool
+    skill_loaded: bool | None
     limit: str | None
     key: str | None
     refused: bool = False
@@ -120,7 +120,10 @@ async def _with_conversation(
     )
 
 
-def _skill_loaded(given: AgentInput, messages: list[ChatMessage]) -> bool:
+def _skill_loaded(given: AgentInput, messages: list[ChatMessage]) -> bool | None:
+    """None for a plugin that has no skill."""
+    if given.plugin and not given.skills:
+        return None
     if given.preloaded or any(given.arguments_for(skill) is not None for skill in given.skills):
         return True
     loaded = loaded_skills(messages, given.installed) if given.skills else []

@@ -41,7 +41,24 @@ def test_a_subagents_calls_are_not_turns_and_its_last_result_is_kept(cli, model,
     helper = steps(*(call("Bash", command=f"echo {n}") for n in range(9)))
     model.agent = team(steps(DELEGATE), helper)
     plugin = make_plugin(finder("maxTurns: 4\n"), case(contains("done"), succeeded("echo 3"), limits={"turns": 3}))
-    assert verdicts(cli("iterate", plugin, *CLAUDE_CODE)) == [True, True]
+    ran = cli("iterate", plugin, *CLAUDE_CODE)
+    assert (verdicts(ran), ran.json["runs"][0]["skill_loaded"]) == ([True, True], None)
+    assert {step["subagent"] for step in cli("show", plugin, "--json").json["runs"][0]["steps"]} == {None, "kit:finder"}
+
+
+def test_a_hook_that_is_an_agent_is_not_the_answer(cli, model, make_plugin):
+    hooks = {"hooks": {"Stop": [{"hooks": [{"type": "agent", "prompt": "Is it complete?"}]}]}}
+    judging = Reply("It is complete.", "StructuredOutput", {"ok": True})
+    model.agent = lambda request: judging if "StructuredOutput" in request.tools else say("done")
+    assert verdicts(cli("iterate", make_plugin({"hooks/hooks.json": json.dumps(hooks)}, case()), *CLAUDE_CODE)) == [
+        True
+    ]
+    assert len(model.requests) == 2
+
+
+def test_a_stop_hook_that_is_cut_off_is_named(cli, make_plugin):
+    plugin = make_plugin(hook("Stop", "sleep 900"), case(limits={"command_seconds": 2}))
+    assert any("a Stop hook was cut off" in note for note in cli("iterate", plugin, *CLAUDE_CODE).json["notes"])
 
 
 def test_a_request_of_a_subagent_that_the_provider_rejects_is_an_error(cli, model, make_plugin):

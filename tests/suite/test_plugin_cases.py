@@ -142,7 +142,15 @@ def test_mocks_come_from_the_suite_the_group_and_the_case(author, declared, arm)
     author.write({".claude-plugin/plugin.json": {"name": "kit", "mcpServers": {declared: {"command": "x"}}}})
     author.write({f"evals/{path}.md": path for path in ("mocks/tracker/a", "g/mocks/tracker/b", "g/c/mocks/tracker/a")})
     (case,) = (
-        author.write({"evals/g/c/case.yaml": case_yaml(graders=[GRADER | {"target": "mock_calls"}])}).suite().cases
+        author.write({"evals/g/c/case.yaml": case_yaml(graders=[GRADER | {"target": "mock_calls"}, GRADER])})
+        .suite()
+        .cases
     )
     assert [tool.body for tool in case.mcp_servers[0].tools] == ["g/c/mocks/tracker/a", "g/mocks/tracker/b"]
     assert (case.assertions[0].target, case.assertions[0].arm) == ("mock_calls", arm)
+
+
+def test_graders_for_the_plugins_arm_count_when_the_case_has_no_other(author):
+    only = case_yaml(graders=[GRADER | {"arm": "with-only"}])
+    (case,) = author.write({"evals/c/case.yaml": only}).suite().cases
+    assert [assertion.counted for assertion in case.assertions] == [True]

@@ -102,11 +102,12 @@ class ClaudeCode(CliAdapter):
         return read_events(printed, launch)
 
     def speaker(self, headers: Mapping[str, str], body: Mapping[str, Any]) -> Speaker | None:
-        if headers.get("x-claude-code-request-class") in (None, "auxiliary", "compaction"):
+        if (kind := headers.get("x-claude-code-request-class")) in (None, "auxiliary", "compaction"):
             return None
         if agent := headers.get("x-claude-code-agent-id"):
             return Speaker(agent, headers.get("x-claude-code-agent-type", "subagent"))
-        return Speaker(headers.get("x-claude-code-session-id", ""))
+        # A subagent with no id is a hook of the type `agent`, which judges the work and is no part of it.
+        return None if kind == "subagent" else Speaker(headers.get("x-claude-code-session-id", ""))
 
     def timed_out(self, result: str) -> bool:
         return "Command timed out after" in result[:100] or result.startswith("Command did not complete within")

@@ -23,7 +23,7 @@ def read_events(printed: str, launch: Launch) -> TurnReport:
         answer=answers[-1].strip() if answers else "",
         results=dict(_results(events)),
         plugin_refusal=(" ".join(errors) or "It gave no reason.") if launch.plugin_root and not is_loaded else None,
-        plugin_faults=[*errors, *_dead_servers(start, launch), *_failed_hooks(events)],
+        plugin_faults=[*errors, *_dead_servers(start, launch), *_failed_hooks(events), *_unfinished_hooks(events)],
     )
 
 
@@ -56,3 +56,15 @@ def _failed_hooks(events: Sequence[_Event]) -> Iterator[str]:
         if failed and event.get("exit_code") != _BLOCKING_EXIT_CODE:
             printed = shorten(" ".join(str(event.get("output", "")).split()), 150)
             yield f"a {event.get('hook_event')} hook failed ({printed or 'with no message'})"
+
+
+def _unfinished_hooks(events: Sequence[_Event]) -> Iterator[str]:
+    """An agent that has answered is given `command_seconds` to exit."""
+    ended = {event.get("hook_id") for event in events if event.get("subtype") == "hook_response"}
+    for event in events:
+        if (
+            event.get("subtype") == "hook_started"
+            and event.get("hook_event") == "Stop"
+            and event["hook_id"] not in ended
+        ):
+            yield "a Stop hook was cut off at limits.command_seconds"

@@ -25,6 +25,8 @@ class Recorder:
         self._messages = messages
         self._prompt = prompt.strip()
         self._threads: dict[str, _Thread] = {}
+        self._names: dict[str, str | None] = {}
+        self._delegations: list[ToolCall] = []
         self._main: str | None = None
         self._answered = False
         self.last_words = ""
@@ -33,12 +35,14 @@ class Recorder:
     def subagent(self, speaker: Speaker) -> str | None:
         """The name to record it under; None for the main agent. A CLI that the agent itself starts is a subagent."""
         if speaker.subagent:
-            return speaker.subagent
+            return self._names.get(speaker.thread) or speaker.subagent
         self._main = self._main or speaker.thread
         return None if speaker.thread == self._main else "nested agent"
 
     def add_request(self, speaker: Speaker, request: Sequence[ChatMessage]) -> list[tuple[ToolCall, ChatMessageTool]]:
         """Adds what is new in a request, which repeats its whole thread. Returns the calls that it answers."""
+        if speaker.subagent and speaker.thread not in self._names:
+            self._names[speaker.thread] = self._name_asked_for(request)
         thread = self._threads.setdefault(speaker.thread, _Thread(speaker))
         last_reply = max((n for n, message in enumerate(request) if message.role == "assistant"), default=-1)
         answered = []
@@ -56,6 +60,7 @@ class Recorder:
     def add_reply(self, speaker: Speaker, reply: ChatMessageAssistant) -> None:
         calls = [replace(c, function=self._renamed.get(c.function, c.function)) for c in reply.tool_calls or ()]
         self._threads[speaker.thread].unanswered |= {call.id: call for call in calls}
+        self._delegations += [call for call in calls if {"subagent_type", "prompt"} <= call.arguments.keys()]
         if self.subagent(speaker) is None or self._main is None:
             self._answered = not calls
         self.last_words = reply.text.strip() or self.last_words
@@ -75,6 +80,16 @@ class Recorder:
     def is_finished(self) -> bool:
         """Whether the main agent, if there is one, has answered, and no agent waits for the result of a call."""
         return self._answered and not any(thread.unanswered for thread in self._threads.values())
+
+    def _name_asked_for(self, request: Sequence[ChatMessage]) -> str | None:
+        """The name in the call that started this subagent. The CLI's requests give none for a plugin's subagents."""
+        parts = (part for message in request if message.role == "user" for part in message.content_list)
+        briefs = {part.text.strip() for part in parts if part.type == "text"}
+        for call in self._delegations:
+            if str(call.arguments["prompt"]).strip() in briefs:
+                self._delegations.remove(call)
+                return str(call.arguments["subagent_type"])
+        return None
 
     def _add(self, speaker: Speaker, message: ChatMessage) -> None:
         self._messages.append(marked(message, self.subagent(speaker)))

@@ -54,6 +54,9 @@ def read_plugin_case(folder: Path, position: int, reader: CaseReader) -> Draft:
                 if header.value:
                     own = {"name": file.stem, _BODY_KEY.get(str(header.value.get("type")), "description"): text or None}
                     draft.assertions += read_grader(header.holding(own | header.value), folder, draft)
+    if not any(assertion.counted for assertion in draft.assertions):
+        # As in `claude plugin eval`, graders that are all a case has are scored in both arms.
+        draft.assertions = [assertion.model_copy(update={"arm": None}) for assertion in draft.assertions]
     return draft
 
 
