@@ -3,12 +3,13 @@
 import re
 import shlex
 import uuid
+from collections import Counter
 from dataclasses import replace
 from posixpath import dirname
 from typing import get_args
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, get_model
-from inspect_ai.util import ExecResult, OutputLimitExceededError
+from inspect_ai.util import ExecResult, LimitExceededError, OutputLimitExceededError
 
 from skill_eval_inspect.agents.adapters import CLAUDE_CODE
 from skill_eval_inspect.agents.adapters.base import CliAdapter, CliCommand, Launch, TurnReport
@@ -17,13 +18,14 @@ from skill_eval_inspect.agents.builtin import extra_tools, limit_reached
 from skill_eval_inspect.agents.cli_process import PORT, CliProcess
 from skill_eval_inspect.agents.denials import Denials
 from skill_eval_inspect.agents.links import link_script
-from skill_eval_inspect.agents.relay.mcp import host_servers
+from skill_eval_inspect.agents.relay.mcp import HostTool, host_servers
 from skill_eval_inspect.agents.relay.model_calls import ModelCalls
 from skill_eval_inspect.agents.relay.recorder import Recorder
 from skill_eval_inspect.checks.tools import canonical_tool
 from skill_eval_inspect.config.settings import ToolName
 from skill_eval_inspect.errors import SandboxError
 from skill_eval_inspect.log import log
+from skill_eval_inspect.mcp_mocks.answering import MockAbortedError
 from skill_eval_inspect.text.shortening import clip
 
 _URL = f"http://localhost:{PORT}"
@@ -40,37 +42,45 @@ class CliAgent:
         self._paths = {name: f"/mcp/{number}" for number, name in enumerate(self._servers)}
         self._session = str(uuid.uuid4())
         self._first_turn = True
+        self._thread: str | None = None
 
     async def work(self, messages: list[ChatMessage]) -> None:
         """Starts the CLI on the last message, and adds to the conversation until the CLI exits."""
         await self._context.ready()
         launch = self._launch(messages)
-        calls = ModelCalls(self._context, self._adapter, Recorder(messages, launch.prompt, self._mcp_names(launch)))
-        servers = {self._paths[name]: tools for name, tools in self._servers.items()}
-        command = self._command(launch)
-        done = await CliProcess(self._context, calls, servers).run(command)
-        self._first_turn = False
-        report = self._adapter.report(await self._printed(command, done), launch)
-        calls.recorder.add_results(report.results)
-        self._context.plugin_faults.extend(report.plugin_faults)
-        if report.plugin_refusal:
-            raise SandboxError(f"{self._adapter.title} did not load the plugin: {report.plugin_refusal}")
+        command, (servers, recorded_names) = self._command(launch), self._offered_tools(launch)
+        calls = ModelCalls(self._context, self._adapter, Recorder(messages, launch.prompt, recorded_names))
+        try:
+            done = await CliProcess(self._context, calls, servers).run(command)
+        except (LimitExceededError, MockAbortedError):
+            # Such a run is graded too.
+            self._take_report(await self._printed(command, None), launch, calls.recorder)
+            raise
+        self._first_turn, self._thread = False, calls.recorder.main_thread or self._thread
+        report = self._take_report(await self._printed(command, done), launch, calls.recorder)
         if done:
             self._check_ending(done, report, calls)
         if calls.last_output is None and (answer := report.answer or calls.recorder.last_words):
             # The CLI answered without the main agent, as it does for a command whose skill runs in a subagent.
             messages.append(ChatMessageAssistant(content=answer))
 
+    def _take_report(self, printed: str, launch: Launch, recorder: Recorder) -> TurnReport:
+        report = self._adapter.report(printed, launch)
+        if report.plugin_refusal:
+            raise SandboxError(f"{self._adapter.title} did not load the plugin: {report.plugin_refusal}")
+        recorder.add_results(report.results)
+        self._context.plugin_faults.extend(report.plugin_faults)
+        return report
+
     async def _printed(self, command: CliCommand, done: ExecResult[str] | None) -> str:
         if not command.output_file:
             return done.stdout if done else ""
         try:
-            return (await self._context.workspace.sandbox.read_file(command.output_file, text=False)).decode(
-                errors="replace"
-            )
+            printed = await self._context.workspace.sandbox.read_file(command.output_file, text=False)
         except (OSError, OutputLimitExceededError) as error:
             log.info("the output of the agent's CLI could not be read", error=str(error))
             return ""
+        return printed.decode(errors="replace")
 
     def _launch(self, messages: list[ChatMessage]) -> Launch:
         task = self._context.assignment
@@ -92,6 +102,7 @@ class CliAgent:
             home=self._context.workspace.home,
             session=self._session,
             first_turn=self._first_turn,
+            thread=self._thread,
             withheld_tools=withheld,
             disallowed_tools=[self._in_known_names(rule) for rule in task.disallowed_tools],
             command_seconds=task.command_seconds,
@@ -99,10 +110,21 @@ class CliAgent:
             mocked_servers=[f"plugin:{server.plugin}:{server.name}" for server in task.mcp_servers if server.plugin],
         )
 
-    def _mcp_names(self, launch: Launch) -> dict[str, str]:
-        """Checks name an MCP tool as Claude Code does, whichever agent called it."""
-        tools = ((server, tool.name) for server, tools in self._servers.items() for tool in tools)
-        return {self._adapter.mcp_name(*tool, launch): CLAUDE_CODE.mcp_name(*tool, launch) for tool in tools}
+    def _offered_tools(self, launch: Launch) -> tuple[dict[str, list[HostTool]], dict[str, str]]:
+        """The tools to serve at each path, and for each name that the model calls, the one to record.
+
+        Checks name an MCP tool as Claude Code does. Tools that this CLI would call alike get their server's name.
+        """
+        tools = [(server, tool) for server, own in self._servers.items() for tool in own]
+        uses = Counter(self._adapter.mcp_name(server, tool.name, launch) for server, tool in tools)
+        served: dict[str, list[HostTool]] = {path: [] for path in self._paths.values()}
+        recorded = {}
+        for server, tool in tools:
+            is_shared = uses[self._adapter.mcp_name(server, tool.name, launch)] > 1
+            name = f"{server}_{tool.name}" if is_shared else tool.name
+            served[self._paths[server]].append(replace(tool, name=name))
+            recorded[self._adapter.mcp_name(server, name, launch)] = CLAUDE_CODE.mcp_name(server, tool.name, launch)
+        return served, recorded
 
     def _in_known_names(self, rule: str) -> str:
         """Changes another agent's name for the rule's tool to ours, which every adapter knows."""

@@ -97,6 +97,7 @@ def _calls(call: ToolCall, result: ChatMessageTool | None) -> list[Step]:
         Step(
             kind="call",
             tool=_tool_name(tool),
+            own_name="" if tool == _tool_name(tool) else tool,
             input=_storable(json.dumps(arguments, ensure_ascii=False)),
             output=_storable(output),
             failed=result is None or bool(result.error) or _reports_failure(tool, output),

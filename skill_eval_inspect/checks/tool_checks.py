@@ -20,6 +20,12 @@ from skill_eval_inspect.text.quoting import quoted
 
 _JOINS_COMMANDS = re.compile(r"&&|;|\\\||\[\|\]|\\n|\n|\(\?s\)|\[\\s\\S\]")
 """In a pattern: an operator or a line break, by which it asks for more than one command."""
+_SEARCH_TOOLS = ("Glob", "Grep")
+"""Both are `list_files` to us. For an agent that has the two, a check on one is not met by the other."""
+
+
+def _checked_name(tool: str) -> str:
+    return tool.title() if tool.title() in _SEARCH_TOOLS else canonical_tool(tool)
 
 
 class Use(NamedTuple):
@@ -37,7 +43,7 @@ class Use(NamedTuple):
 class CallPattern(Frozen):
     """A tool, and optionally what its input must match and how it must have ended."""
 
-    tool: Annotated[str, AfterValidator(canonical_tool)]
+    tool: Annotated[str, AfterValidator(_checked_name)]
     pattern: Pattern | None = None
     succeeded: bool | None = None
     """Counts only calls that succeeded or, when false, only those that failed."""
@@ -51,7 +57,7 @@ class CallPattern(Frozen):
         """Every use that matches, in order."""
         found: list[Use] = []
         for number, step in enumerate(steps, 1):
-            if not (step.is_call and step.turn and self._is_tool(step.tool)) or self.succeeded is step.failed:
+            if not (step.is_call and step.turn and self._is_tool(step)) or self.succeeded is step.failed:
                 continue
             if step.command and self.pattern:
                 found += self._commands(number, step, self.pattern)
@@ -59,9 +65,12 @@ class CallPattern(Frozen):
                 found.append(Use(*_place(steps, number), number, step.readable_input))
         return found
 
-    def _is_tool(self, called: str) -> bool:
+    def _is_tool(self, call: Step) -> bool:
         """An MCP tool may be named without its server."""
-        return self.tool in (canonical_tool(called), called.rpartition("__")[2] if "__" in called else None)
+        if self.tool in _SEARCH_TOOLS and call.own_name.title() in _SEARCH_TOOLS:
+            return self.tool == call.own_name.title()
+        without_server = call.tool.rpartition("__")[2] if "__" in call.tool else None
+        return canonical_tool(self.tool) in (canonical_tool(call.tool), without_server)
 
     def _matches(self, *texts: str) -> bool:
         return not self.pattern or any(find(self.pattern, text) for text in texts)

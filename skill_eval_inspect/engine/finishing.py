@@ -124,7 +124,8 @@ def _skill_loaded(given: AgentInput, messages: list[ChatMessage]) -> bool | None
     """None for a plugin that has no skill."""
     if given.plugin and not given.skills:
         return None
-    if given.preloaded or any(given.arguments_for(skill) is not None for skill in given.skills):
+    said = [given.prompt, *filter(None, ((message.metadata or {}).get("follow_up") for message in messages))]
+    if given.preloaded or any(given.arguments_for(skill, text) is not None for skill in given.skills for text in said):
         return True
     loaded = loaded_skills(messages, given.installed) if given.skills else []
     return any(skill.name in loaded for skill in given.skills)

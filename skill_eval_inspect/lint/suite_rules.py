@@ -78,10 +78,13 @@ def _doubtful_assertions(case: Case) -> Iterator[Problem]:
 def checks_on_absent_tools(case: Case, config: Config) -> Iterator[Problem]:
     """Tool checks that the built-in agent can never meet."""
     has = {*(config.agent.tools if case.tools is None else case.tools), *map(canonical_tool, case.mocks), "skill"}
-    has |= {server.tool_name(tool) for server in case.mcp_servers for tool in server.tools}
+    has |= {
+        name for server in case.mcp_servers for tool in server.tools for name in (tool.name, server.tool_name(tool))
+    }
+    has.add(config.artifact.tool_name)
     for check in case.assertions:
         steps = check.tools if isinstance(check, ToolOrder) else [check] if isinstance(check, ToolUsed) else []
-        if lacking := [step.tool for step in steps if step.tool not in (*has, config.artifact.tool_name)]:
+        if lacking := [step.tool for step in steps if canonical_tool(step.tool) not in has]:
             yield warning(
                 f"{case.place}: a check looks for calls to {quoted(lacking[0])}, which the agent lacks. For a program, "
                 'use the tool "bash" with a "pattern", or add it to "mocks". For a tool of Claude Code, pass '

@@ -133,11 +133,25 @@ class MockResponder:
 
         # JSON Schema allows other arguments unless it says otherwise, and Inspect assumes the opposite.
         schema = {"additionalProperties": True} | resolve_schema_references(tool.input_schema)
-        parameters = ToolParams.model_validate(schema)
+        parameters = ToolParams.model_validate(_for_inspect(schema))
         for name, parameter in parameters.properties.items():
             # Inspect refuses a parameter that has no description.
             parameter.description = parameter.description or name
         return ToolDef(call, server.tool_name(tool), tool.description, parameters, parallel=False, max_output=0)
+
+
+def _for_inspect(schema: Any) -> Any:
+    """Respells what Inspect's schemas cannot hold: `true` for any value, and a list of schemas for a tuple."""
+    if not isinstance(schema, dict):
+        return {"anyOf": list(map(_for_inspect, schema))} if isinstance(schema, list) else {}
+    respelled = dict(schema)
+    if "items" in schema:
+        respelled["items"] = _for_inspect(schema["items"])
+    if isinstance(schema.get("anyOf"), list):
+        respelled["anyOf"] = list(map(_for_inspect, schema["anyOf"]))
+    if isinstance(schema.get("properties"), dict):
+        respelled["properties"] = {name: _for_inspect(inner) for name, inner in schema["properties"].items()}
+    return respelled
 
 
 def _recording_for(tool: MockTool, arguments: Arguments, key: str, repeats: int) -> Recording | None:

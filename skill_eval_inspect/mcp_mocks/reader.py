@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import AliasChoices, AliasPath, ConfigDict, Field
 
 from skill_eval_inspect.errors import InputError
 from skill_eval_inspect.frozen import Frozen
@@ -45,9 +45,9 @@ class _ListedTool(Frozen):
 
 
 class _ToolListing(Frozen):
-    """A saved reply to MCP's `tools/list`."""
+    """A saved reply to MCP's `tools/list`, whole or only its result."""
 
-    tools: tuple[_ListedTool, ...]
+    tools: tuple[_ListedTool, ...] = Field(validation_alias=AliasChoices("tools", AliasPath("result", "tools")))
 
 
 def read_mock_servers(

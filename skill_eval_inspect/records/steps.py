@@ -31,6 +31,8 @@ class Step(Frozen):
     """What a message says."""
     tool: str = ""
     """The built-in agent's name for the tool, whichever agent ran; or the name of an MCP tool or mocked program."""
+    own_name: str = ""
+    """The name by which the agent called the tool, if that is another."""
     input: str = ""
     """The arguments as a JSON object; for a mocked program, its command line."""
     output: str = ""

@@ -46,6 +46,14 @@ def test_a_subagents_calls_are_not_turns_and_its_last_result_is_kept(cli, model,
     assert {step["subagent"] for step in cli("show", plugin, "--json").json["runs"][0]["steps"]} == {None, "kit:finder"}
 
 
+def test_a_server_left_after_a_subagent_was_cut_off_does_not_hold_the_run(cli, model, make_plugin):
+    serve = call("Bash", command="sleep 900", run_in_background=True)
+    model.agent = team(steps(DELEGATE, serve), steps(call("Bash", command="echo 1")))
+    plugin = make_plugin(finder("maxTurns: 1\n"), case(succeeded("echo 1"), limits={"command_seconds": 2}))
+    ran = cli("iterate", plugin, *CLAUDE_CODE)
+    assert (verdicts(ran), ran.json["runs"][0].get("limit")) == ([True], None)
+
+
 def test_a_hook_that_is_an_agent_is_not_the_answer(cli, model, make_plugin):
     hooks = {"hooks": {"Stop": [{"hooks": [{"type": "agent", "prompt": "Is it complete?"}]}]}}
     judging = Reply("It is complete.", "StructuredOutput", {"ok": True})
@@ -91,9 +99,11 @@ def test_a_hook_or_server_that_cannot_start_is_named(cli, make_plugin):
         assert any(fault in note for note in notes)
 
 
-def test_a_plugin_that_is_not_loaded_gets_no_score(cli, make_plugin):
+@pytest.mark.parametrize("calls", [0, 9])
+def test_a_plugin_that_is_not_loaded_gets_no_score_even_at_a_limit(cli, model, make_plugin, calls):
+    model.agent = steps(*[call("Bash", command="true")] * calls)
     files = finder() | {".claude-plugin/plugin.json": json.dumps({"name": "kit", "dependencies": ["other-kit"]})}
-    (run,) = cli("iterate", make_plugin(files, case()), *CLAUDE_CODE, code=3).json["runs"]
+    (run,) = cli("iterate", make_plugin(files, case(limits={"turns": 2})), *CLAUDE_CODE, code=3).json["runs"]
     assert all(part in run["error"] for part in ("did not load the plugin", "other-kit"))
 
 

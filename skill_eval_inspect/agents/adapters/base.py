@@ -77,6 +77,8 @@ class Launch:
     session: str
     """A UUID that is the same in every turn of the run."""
     first_turn: bool
+    thread: str | None = None
+    """The main agent's `Speaker.thread` in the turns before."""
     withheld_tools: Sequence[str]
     """Those of our tools that `tools` leaves out."""
     disallowed_tools: Sequence[str]

@@ -86,7 +86,7 @@ class Codex(CliAdapter):
         files = {f"{launch.home}/.codex/config.toml": config + _CONFIG.format(url=launch.url)}
         if rules := "".join(_forbid(rule) for rule in launch.disallowed_tools):
             files[f"{launch.home}/.codex/rules/case.rules"] = rules
-        argv += ["-"] if launch.first_turn else ["resume", "--last", "-"]
+        argv += ["-"] if launch.first_turn else ["resume", launch.thread or "--last", "-"]
         return CliCommand(argv, launch.prompt, {"RELAY_KEY": "relayed"}, files)
 
     def speaker(self, headers: Mapping[str, str], body: Mapping[str, Any]) -> Speaker | None:

@@ -25,9 +25,10 @@ class Recorder:
         self._messages = messages
         self._prompt = prompt.strip()
         self._threads: dict[str, _Thread] = {}
-        self._names: dict[str, str | None] = {}
+        self._started_by: dict[str, ToolCall | None] = {}
+        """For each subagent's thread, the call that delegated to it."""
         self._delegations: list[ToolCall] = []
-        self._main: str | None = None
+        self.main_thread: str | None = None
         self._answered = False
         self.last_words = ""
         """The latest message of any agent."""
@@ -35,14 +36,16 @@ class Recorder:
     def subagent(self, speaker: Speaker) -> str | None:
         """The name to record it under; None for the main agent. A CLI that the agent itself starts is a subagent."""
         if speaker.subagent:
-            return self._names.get(speaker.thread) or speaker.subagent
-        self._main = self._main or speaker.thread
-        return None if speaker.thread == self._main else "nested agent"
+            # The CLI's requests give no name for a plugin's subagents.
+            call = self._started_by.get(speaker.thread)
+            return str(call.arguments["subagent_type"]) if call else speaker.subagent
+        self.main_thread = self.main_thread or speaker.thread
+        return None if speaker.thread == self.main_thread else "nested agent"
 
     def add_request(self, speaker: Speaker, request: Sequence[ChatMessage]) -> list[tuple[ToolCall, ChatMessageTool]]:
         """Adds what is new in a request, which repeats its whole thread. Returns the calls that it answers."""
-        if speaker.subagent and speaker.thread not in self._names:
-            self._names[speaker.thread] = self._name_asked_for(request)
+        if speaker.subagent and speaker.thread not in self._started_by:
+            self._started_by[speaker.thread] = self._take_delegation(request)
         thread = self._threads.setdefault(speaker.thread, _Thread(speaker))
         last_reply = max((n for n, message in enumerate(request) if message.role == "assistant"), default=-1)
         answered = []
@@ -61,7 +64,7 @@ class Recorder:
         calls = [replace(c, function=self._renamed.get(c.function, c.function)) for c in reply.tool_calls or ()]
         self._threads[speaker.thread].unanswered |= {call.id: call for call in calls}
         self._delegations += [call for call in calls if {"subagent_type", "prompt"} <= call.arguments.keys()]
-        if self.subagent(speaker) is None or self._main is None:
+        if self.subagent(speaker) is None or self.main_thread is None:
             self._answered = not calls
         self.last_words = reply.text.strip() or self.last_words
         self._add(speaker, reply.model_copy(update={"tool_calls": calls or None}))
@@ -79,16 +82,23 @@ class Recorder:
 
     def is_finished(self) -> bool:
         """Whether the main agent, if there is one, has answered, and no agent waits for the result of a call."""
-        return self._answered and not any(thread.unanswered for thread in self._threads.values())
+        waiting = (name for name, thread in self._threads.items() if thread.unanswered)
+        return self._answered and all(map(self._has_returned, waiting))
 
-    def _name_asked_for(self, request: Sequence[ChatMessage]) -> str | None:
-        """The name in the call that started this subagent. The CLI's requests give none for a plugin's subagents."""
+    def _has_returned(self, thread: str) -> bool:
+        """Whether it is a subagent whose caller waited for it and has its result. It may have been cut off."""
+        if not (call := self._started_by.get(thread)) or call.arguments.get("run_in_background") is not False:
+            return False
+        return not any(call.id in other.unanswered for other in self._threads.values())
+
+    def _take_delegation(self, request: Sequence[ChatMessage]) -> ToolCall | None:
+        """The call whose prompt opens this subagent's first request."""
         parts = (part for message in request if message.role == "user" for part in message.content_list)
         briefs = {part.text.strip() for part in parts if part.type == "text"}
         for call in self._delegations:
             if str(call.arguments["prompt"]).strip() in briefs:
                 self._delegations.remove(call)
-                return str(call.arguments["subagent_type"])
+                return call
         return None
 
     def _add(self, speaker: Speaker, message: ChatMessage) -> None:
