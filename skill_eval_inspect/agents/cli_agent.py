@@ -60,9 +60,9 @@ class CliAgent:
         report = self._take_report(await self._printed(command, done), launch, calls.recorder)
         if done:
             self._check_ending(done, report, calls)
-        if calls.last_output is None and (answer := report.answer or calls.recorder.last_words):
-            # The CLI answered without the main agent, as it does for a command whose skill runs in a subagent.
-            messages.append(ChatMessageAssistant(content=answer))
+        if calls.last_output is None and report.answer:
+            # The CLI answered without the main agent, as when a hook blocks the prompt.
+            messages.append(ChatMessageAssistant(content=report.answer))
 
     def _take_report(self, printed: str, launch: Launch, recorder: Recorder) -> TurnReport:
         report = self._adapter.report(printed, launch)

@@ -107,12 +107,12 @@ def test_a_plugin_that_is_not_loaded_gets_no_score_even_at_a_limit(cli, model, m
     assert all(part in run["error"] for part in ("did not load the plugin", "other-kit"))
 
 
-def test_a_forked_skill_that_leaves_a_server_running_has_its_answer(cli, model, make_skill):
+def test_a_forked_skill_that_leaves_a_server_running_has_its_steps_and_answer(cli, model, make_skill):
     model.agent = steps(call("Bash", command="sleep 900", run_in_background=True), say("done"))
-    skill = make_skill(case(prompt="/signer", limits={"command_seconds": 2}))
+    skill = make_skill(case(contains("done"), succeeded("sleep"), prompt="/signer", limits={"command_seconds": 2}))
     (skill / "SKILL.md").write_text(skill_text().replace("---\n", "---\ncontext: fork\n", 1))
     ran = cli("iterate", skill, *CLAUDE_CODE)
-    assert (verdicts(ran), ran.json["runs"][0].get("limit")) == ([True], None)
+    assert (verdicts(ran), ran.json["runs"][0].get("limit")) == ([True, True], None)
 
 
 @pytest.mark.parametrize("agent", ["builtin", "claude-code"])

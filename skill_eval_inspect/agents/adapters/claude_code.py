@@ -106,8 +106,11 @@ class ClaudeCode(CliAdapter):
             return None
         if agent := headers.get("x-claude-code-agent-id"):
             return Speaker(agent, headers.get("x-claude-code-agent-type", "subagent"))
-        # A subagent with no id is a hook of the type `agent`, which judges the work and is no part of it.
-        return None if kind == "subagent" else Speaker(headers.get("x-claude-code-session-id", ""))
+        if kind == "subagent" and "x-claude-code-agent-type" not in headers:
+            # A hook of the type `agent`, which judges the work and is no part of it.
+            return None
+        # A forked skill that the prompt invokes has no id either. It does the whole turn, so it is the main agent.
+        return Speaker(headers.get("x-claude-code-session-id", ""))
 
     def timed_out(self, result: str) -> bool:
         return "Command timed out after" in result[:100] or result.startswith("Command did not complete within")

@@ -30,8 +30,6 @@ class Recorder:
         self._delegations: list[ToolCall] = []
         self.main_thread: str | None = None
         self._answered = False
-        self.last_words = ""
-        """The latest message of any agent."""
 
     def subagent(self, speaker: Speaker) -> str | None:
         """The name to record it under; None for the main agent. A CLI that the agent itself starts is a subagent."""
@@ -64,9 +62,8 @@ class Recorder:
         calls = [replace(c, function=self._renamed.get(c.function, c.function)) for c in reply.tool_calls or ()]
         self._threads[speaker.thread].unanswered |= {call.id: call for call in calls}
         self._delegations += [call for call in calls if {"subagent_type", "prompt"} <= call.arguments.keys()]
-        if self.subagent(speaker) is None or self.main_thread is None:
+        if self.subagent(speaker) is None:
             self._answered = not calls
-        self.last_words = reply.text.strip() or self.last_words
         self._add(speaker, reply.model_copy(update={"tool_calls": calls or None}))
 
     def add_results(self, results: Mapping[str, ToolResult]) -> None:
@@ -81,7 +78,7 @@ class Recorder:
                     )
 
     def is_finished(self) -> bool:
-        """Whether the main agent, if there is one, has answered, and no agent waits for the result of a call."""
+        """Whether the main agent has answered, and no agent waits for the result of a call."""
         waiting = (name for name, thread in self._threads.items() if thread.unanswered)
         return self._answered and all(map(self._has_returned, waiting))
 
