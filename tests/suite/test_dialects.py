@@ -271,6 +271,7 @@ def test_the_recorded_score_and_date_never_stop_a_suite(author, score, day, read
         ({"prompt": None, "promt": "x"}, 'has no "prompt". Rename "promt"'),
         ({"assertions": [{"type": "regex", "pattern": "("}]}, "assertions[0].pattern is not a regular expression"),
         ({"assertions": [{"type": "contians", "value": "x"}]}, 'Did you mean "contains"?'),
+        ({"assertions": [{"type": "regex.", "pattern": "x", "text": "Has x"}]}, 'Did you mean "regex"?'),
         ({"assertions": [{"type": "file_exists"}]}, 'with no "path"'),
         ({"assertions": [{"type": "file_exists", "path": "../x"}]}, "leaves the workspace"),
         ({"assertions": [{"text": "A", "weight": 0}]}, "weight should be greater than 0"),

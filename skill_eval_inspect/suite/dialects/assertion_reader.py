@@ -89,13 +89,14 @@ class AssertionReader:
         node, kind = fields.node, check_type(written)[0]
         if not words and not fields.unused(_REMARKS):
             words = fields.first("name")
+        meant = None if kind in CHECKS else nearest(written, CHECKS, 0.8)
+        if meant and (not words or operand_key(meant) in fields.node.value.keys() - {"type"}):
+            raise node.error(f"has the unknown type {quoted(written)}. Did you mean {quoted(meant)}?")
         if words:
             require_one_meaning(node, written, words, negated)
             return words.prose().strip()
         if kind in CHECKS:
             raise node.error(f'is a {kind} check with no "{operand_key(kind)}". Add one.')
-        if meant := nearest(written, CHECKS, 0.8):
-            raise node.error(f"has the unknown type {quoted(written)}. Did you mean {quoted(meant)}?")
         self._notes.warn(node.say('is no check that we know and has no "text", so the grader gets it as written.'))
         rest = {left.path[-1]: left.value for left in fields.every(*map(snake_case, node.value))}
         return node.holding(({"type": written} if written else {}) | rest).prose()
