@@ -11,9 +11,9 @@ from rich.console import RenderableType
 from skill_eval_inspect.authoring.audit_report import AuditReport
 from skill_eval_inspect.authoring.init_report import InitReport
 from skill_eval_inspect.config.settings import Config
-from skill_eval_inspect.plan.estimate import ComparisonEstimate, Estimate
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.comparison import Comparison
+from skill_eval_inspect.records.estimates import ComparisonEstimate, Estimate
 from skill_eval_inspect.records.triggers import Drafted, ProbePlan, TriggerResult, TuneResult
 from skill_eval_inspect.reports import trigger_terminal, trigger_wording, wording
 from skill_eval_inspect.reports.comparison_terminal import show_comparison

@@ -15,10 +15,10 @@ from skill_eval_inspect.errors import InputError, SkillEvalError
 from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.providers import check_access, choose_models
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.plan.estimate import ComparisonEstimate, Estimate
 from skill_eval_inspect.plan.folders import folder_to_resume, resume_or_claim
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.comparison import Comparison
+from skill_eval_inspect.records.estimates import ComparisonEstimate, Estimate
 from skill_eval_inspect.results.archive import stored_benchmark
 from skill_eval_inspect.results.comparing import compare_cells
 from skill_eval_inspect.results.history import visible_folder

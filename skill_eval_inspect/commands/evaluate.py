@@ -17,13 +17,14 @@ from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.prices import Prices
 from skill_eval_inspect.models.providers import check_access, choose_models
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.plan.estimate import Estimate, estimate
+from skill_eval_inspect.plan.estimate import estimate
 from skill_eval_inspect.plan.plan import Plan, planned, select_cases
 from skill_eval_inspect.plan.resuming import check_resumable, regrading_spec
 from skill_eval_inspect.plan.reuse import reuse_baselines
 from skill_eval_inspect.plan.specs import Regrading, RunSpec
 from skill_eval_inspect.reading.problems import Problem
 from skill_eval_inspect.records.benchmark import Benchmark
+from skill_eval_inspect.records.estimates import Estimate
 from skill_eval_inspect.records.gates import Gates
 from skill_eval_inspect.records.manifest import Manifest
 from skill_eval_inspect.records.runs import INTERRUPTED, RunRecord

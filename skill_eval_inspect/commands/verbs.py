@@ -17,9 +17,9 @@ from skill_eval_inspect.engine.runner import Runner
 from skill_eval_inspect.models.environment import command_environment
 from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.plan.estimate import Estimate
 from skill_eval_inspect.records.benchmark import Benchmark
 from skill_eval_inspect.records.comparison import Comparison
+from skill_eval_inspect.records.estimates import Estimate
 from skill_eval_inspect.records.triggers import TriggerResult, TuneResult
 from skill_eval_inspect.results.calibration import Calibration
 from skill_eval_inspect.suite.loading import load_config

@@ -14,8 +14,7 @@ from skill_eval_inspect.models.gateway import Gateway
 from skill_eval_inspect.models.ledger import Ledger
 from skill_eval_inspect.models.stop import Stop
 from skill_eval_inspect.observer import Observer
-from skill_eval_inspect.sandboxes.docker.launching import spares
-from skill_eval_inspect.sandboxes.specs import CONTAINER
+from skill_eval_inspect.sandboxes.specs import CONTAINER, ContainerSpec
 
 
 class Runner:
@@ -49,8 +48,11 @@ class Runner:
     def _make(self, batches: Sequence[Batch]) -> None:
         if not (batches := [batch for batch in batches if batch.specs]) or self._gateway.stop.reason:
             return
+        # A command that makes no run does not pay for importing Docker's client.
+        from skill_eval_inspect.sandboxes.docker.launching import spares
+
         try:
-            self._start_containers(batches)
+            spares.start(self._early_containers(batches))
             # Importing Inspect takes seconds, in which Docker starts the containers.
             from skill_eval_inspect.engine.inspect_eval import make_runs
 
@@ -58,11 +60,12 @@ class Runner:
         finally:
             spares.remove()
 
-    def _start_containers(self, batches: Sequence[Batch]) -> None:
-        """Starts the containers of evals early. A probe often needs none, and a budget may never start a run."""
+    def _early_containers(self, batches: Sequence[Batch]) -> list[ContainerSpec]:
+        """Those of evals, to start at once. A probe often needs none, and a budget may never start a run."""
         evals = (spec.work for batch in batches for spec in batch.specs if isinstance(spec.goal, Rubric))
         wanted = [c for work in evals if work and work.sandbox.provider == CONTAINER and (c := work.sandbox.container)]
         slots = min((container.slots for container in wanted), default=0)
         # Any run may be first, so a spare that only some can use could sit idle and exceed the slots.
         if self.ledger.cap is None and (len(wanted) <= slots or len(set(wanted)) == 1):
-            spares.start(wanted[:slots])
+            return wanted[:slots]
+        return []

@@ -1,18 +1,16 @@
 """`--dry-run`: what a plan would run and stage, and roughly what it would cost."""
 
 from statistics import fmean
-from typing import ClassVar, Self
 
 from skill_eval_inspect.config.settings import Config
 from skill_eval_inspect.errors import InputError
-from skill_eval_inspect.frozen import Frozen
 from skill_eval_inspect.grading.rubric import Rubric
 from skill_eval_inspect.log import log
 from skill_eval_inspect.models.prices import Prices, Tokens
 from skill_eval_inspect.plan.arms import Arm
 from skill_eval_inspect.plan.plan import Plan
 from skill_eval_inspect.plan.specs import AgentWork
-from skill_eval_inspect.records.ids import ArmName
+from skill_eval_inspect.records.estimates import Estimate
 from skill_eval_inspect.records.runs import RunRecord
 from skill_eval_inspect.results.workspace import ResultsFolder
 
@@ -20,44 +18,6 @@ _CALLS_WITH_TOOLS = 8
 _TOKENS_PER_TURN = 1200
 _OUTPUT_TOKENS = 400
 _GRADER_TOKENS = Tokens(6000, 600)
-
-
-class Estimate(Frozen):
-    skill_name: str
-    model: str
-    grader_model: str
-    agent: str
-    delivery: str
-    effort: str | None
-    arms: tuple[ArmName, ...]
-    cases: int
-    epochs: int
-    runs: int
-    """Before any baseline run is reused."""
-    agent_calls: int
-    grader_calls: int
-    cost_usd: float | None
-    basis: str
-    staged: tuple[str, ...]
-    """The skill's files that go into the sandbox."""
-    fixtures: dict[str, tuple[str, ...]]
-    blocked: tuple[str, ...]
-    excluded: dict[str, str]
-    """Why each of these cases would stay out of the lift."""
-    exit_code: ClassVar[int] = 0
-
-
-class ComparisonEstimate(Frozen):
-    cells: tuple[Estimate, ...]
-    runs: int
-    cost_usd: float | None
-    exit_code: ClassVar[int] = 0
-
-    @classmethod
-    def of(cls, cells: list[Estimate]) -> Self:
-        costs = [cell.cost_usd for cell in cells]
-        cost = None if None in costs else sum(filter(None, costs))
-        return cls(cells=tuple(cells), runs=sum(cell.runs for cell in cells), cost_usd=cost)
 
 
 def estimate(plan: Plan, config: Config) -> Estimate:
