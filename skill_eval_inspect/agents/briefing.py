@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageSystem, ChatMessageTool, ChatMessageUser
-from inspect_ai.tool import ToolCall, ToolCallError
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageSystem, ChatMessageUser
+from inspect_ai.tool import ToolCall
 
 from skill_eval_inspect.agents.adapters import CliAdapter
 from skill_eval_inspect.agents.assignment import PROMPTS, AgentContext
 from skill_eval_inspect.agents.expansion import expand, listed_description
+from skill_eval_inspect.agents.transcript import result_message
 from skill_eval_inspect.suite.cases import History
 
 
@@ -37,11 +38,8 @@ def _history(history: History) -> Iterator[ChatMessage]:
             continue
         calls = [ToolCall(call.id, call.tool, call.input) for call in past.calls]
         yield ChatMessageAssistant(content=past.text, tool_calls=calls or None, metadata=marks)
-        for call in past.calls:
-            error = ToolCallError("unknown", call.output) if call.failed else None
-            yield ChatMessageTool(
-                content=call.output, tool_call_id=call.id, function=call.tool, error=error, metadata=marks
-            )
+        for call, made in zip(calls, past.calls, strict=True):
+            yield result_message(call, made.output, failed=made.failed).model_copy(update={"metadata": marks})
 
 
 async def _system_prompt(context: AgentContext) -> str:

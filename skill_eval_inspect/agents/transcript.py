@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from inspect_ai.model import ChatMessage, ChatMessageTool
-from inspect_ai.tool import ToolCall
+from inspect_ai.tool import ToolCall, ToolCallError
 
 from skill_eval_inspect.agents.code_mode import calls_in, outputs_of
 from skill_eval_inspect.checks.tools import canonical_tool
@@ -78,6 +78,12 @@ def loaded_skills(messages: Sequence[ChatMessage], skills: Iterable[Skill]) -> l
                 continue
         loaded |= {passage.file.partition("/")[0]: None for passage in finder.find(text)}
     return list(loaded)
+
+
+def result_message(call: ToolCall, text: str, *, failed: bool) -> ChatMessageTool:
+    """The result of a call that Inspect did not run, in the form that `steps_of` reads."""
+    error = ToolCallError("unknown", text) if failed else None
+    return ChatMessageTool(content=text, tool_call_id=call.id, function=call.function, error=error)
 
 
 def _storable(text: str) -> str:

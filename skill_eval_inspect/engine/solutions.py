@@ -1,8 +1,9 @@
 """Plays a case's own solution in place of an agent, and records it as an agent's work, so that every check sees it."""
 
-from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
-from inspect_ai.tool import ToolCall, ToolCallError
+from inspect_ai.model import ChatMessage, ChatMessageAssistant
+from inspect_ai.tool import ToolCall
 
+from skill_eval_inspect.agents.transcript import result_message
 from skill_eval_inspect.engine.staging import Staging
 from skill_eval_inspect.plan.specs import FixedSolution
 
@@ -14,9 +15,8 @@ async def play_solution(solution: FixedSolution, staging: Staging, messages: lis
 
     def add_call(tool: str, arguments: dict[str, str], result: str, *, failed: bool = False) -> None:
         call = ToolCall(f"call-{len(messages)}", tool, arguments)
-        error = ToolCallError("unknown", result) if failed else None
         messages.append(ChatMessageAssistant(content="", tool_calls=[call]))
-        messages.append(ChatMessageTool(content=result, tool_call_id=call.id, function=tool, error=error))
+        messages.append(result_message(call, result, failed=failed))
 
     if solution.files:
         await staging.workspace.overwrite(staging.entries(solution.files))

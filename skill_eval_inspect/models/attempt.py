@@ -32,6 +32,12 @@ def silence_limit(*, streamed: bool = True) -> float:
     return min(max(run_limit or longest, SHORTEST_SILENCE), longest)
 
 
+def note_hour_cache_writes(output: ModelOutput, usage: dict[str, Any]) -> None:
+    """Keeps, from the usage in a reply of Anthropic's, the tokens that were cached for an hour."""
+    if for_an_hour := (usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"):
+        output.metadata = (output.metadata or {}) | {HOUR_CACHE_WRITES: for_an_hour}
+
+
 @dataclass
 class Attempt:
     model: Model
@@ -98,8 +104,7 @@ class Attempt:
                 choice.stop_reason = "content_filter"
         response: Any = call.response if call else None
         if streamed and response and "usage" in response:
-            if for_an_hour := (response["usage"].get("cache_creation") or {}).get("ephemeral_1h_input_tokens"):
-                output.metadata = (output.metadata or {}) | {HOUR_CACHE_WRITES: for_an_hour}
+            note_hour_cache_writes(output, response["usage"])
             if not response.get("stop_reason"):
                 raise NoReplyError(f"The reply of {self.model} ended early.")
         if any(choice.get("finish_reason") == "error" for choice in (response or {}).get("choices") or ()):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.scripted import call, say, steps
-from tests.support.skills import case, contains, skill_text
+from tests.support.skills import case, contains, skill_text, verdicts_printed
 from tests.support.wire import Reply
 
 pytestmark = pytest.mark.docker
@@ -33,16 +33,12 @@ def succeeded(pattern):
     return {"type": "tool_used", "tool": "bash", "pattern": pattern, "succeeded": True}
 
 
-def verdicts(ran):
-    return [verdict["passed"] for verdict in ran.json["runs"][0]["expectations"]]
-
-
 def test_a_subagents_calls_are_not_turns_and_its_last_result_is_kept(cli, model, make_plugin):
     helper = steps(*(call("Bash", command=f"echo {n}") for n in range(9)))
     model.agent = team(steps(DELEGATE), helper)
     plugin = make_plugin(finder("maxTurns: 4\n"), case(contains("done"), succeeded("echo 3"), limits={"turns": 3}))
     ran = cli("iterate", plugin, *CLAUDE_CODE)
-    assert (verdicts(ran), ran.json["runs"][0]["skill_loaded"]) == ([True, True], None)
+    assert (verdicts_printed(ran), ran.json["runs"][0]["skill_loaded"]) == ([True, True], None)
     assert {step["subagent"] for step in cli("show", plugin, "--json").json["runs"][0]["steps"]} == {None, "kit:finder"}
 
 
@@ -51,16 +47,15 @@ def test_a_server_left_after_a_subagent_was_cut_off_does_not_hold_the_run(cli, m
     model.agent = team(steps(DELEGATE, serve), steps(call("Bash", command="echo 1")))
     plugin = make_plugin(finder("maxTurns: 1\n"), case(succeeded("echo 1"), limits={"command_seconds": 2}))
     ran = cli("iterate", plugin, *CLAUDE_CODE)
-    assert (verdicts(ran), ran.json["runs"][0].get("limit")) == ([True], None)
+    assert (verdicts_printed(ran), ran.json["runs"][0].get("limit")) == ([True], None)
 
 
 def test_a_hook_that_is_an_agent_is_not_the_answer(cli, model, make_plugin):
     hooks = {"hooks": {"Stop": [{"hooks": [{"type": "agent", "prompt": "Is it complete?"}]}]}}
     judging = Reply("It is complete.", "StructuredOutput", {"ok": True})
     model.agent = lambda request: judging if "StructuredOutput" in request.tools else say("done")
-    assert verdicts(cli("iterate", make_plugin({"hooks/hooks.json": json.dumps(hooks)}, case()), *CLAUDE_CODE)) == [
-        True
-    ]
+    plugin = make_plugin({"hooks/hooks.json": json.dumps(hooks)}, case())
+    assert verdicts_printed(cli("iterate", plugin, *CLAUDE_CODE)) == [True]
     assert len(model.requests) == 2
 
 
@@ -79,7 +74,7 @@ def test_a_hook_that_ends_a_turn_loses_neither_its_result_nor_the_next_turn(cli,
     model.agent = steps(call("Bash", command="echo hi"))
     files = hook("PostToolUse", """echo '{"continue": false}'""", "Bash")
     plugin = make_plugin(files, case(succeeded("echo hi"), contains("done", turn=2), turns=["Go on."]))
-    assert verdicts(cli("iterate", plugin, *CLAUDE_CODE)) == [True, True]
+    assert verdicts_printed(cli("iterate", plugin, *CLAUDE_CODE)) == [True, True]
 
 
 def test_mock_calls_are_what_the_server_got(cli, model, make_plugin):
@@ -89,7 +84,7 @@ def test_mock_calls_are_what_the_server_got(cli, model, make_plugin):
     model.agent = steps(call(DELETE, id="BLOCKED"), call(DELETE, id="ASKED"))
     checks = [contains(value, target="mock_calls") for value in ("BLOCKED", "ASKED", "REWRITTEN")]
     ran = cli("iterate", make_plugin(files, case(*checks)), *CLAUDE_CODE)
-    assert verdicts(ran) == [False, False, True]
+    assert verdicts_printed(ran) == [False, False, True]
     assert "plugin_faults" not in [finding["kind"] for finding in ran.json["findings"]]
 
 
@@ -112,7 +107,7 @@ def test_a_forked_skill_that_leaves_a_server_running_has_its_steps_and_answer(cl
     skill = make_skill(case(contains("done"), succeeded("sleep"), prompt="/signer", limits={"command_seconds": 2}))
     (skill / "SKILL.md").write_text(skill_text().replace("---\n", "---\ncontext: fork\n", 1))
     ran = cli("iterate", skill, *CLAUDE_CODE)
-    assert (verdicts(ran), ran.json["runs"][0].get("limit")) == ([True, True], None)
+    assert (verdicts_printed(ran), ran.json["runs"][0].get("limit")) == ([True, True], None)
 
 
 @pytest.mark.parametrize("agent", ["builtin", "claude-code"])
@@ -122,4 +117,4 @@ def test_a_skill_is_invoked_by_its_full_name_or_in_a_later_turn(cli, model, make
     plugin = make_plugin({"skills/signer/SKILL.md": skill_text("SKILL-BODY")}, case(unseen, **said))
     ran = cli("iterate", plugin / "skills/signer", "--agent", agent, "--delivery", "discover", "--json")
     assert ("SKILL-BODY" in model.requests[-1].text, ran.json["runs"][0]["skill_loaded"]) == (True, True)
-    assert verdicts(ran) == [True]
+    assert verdicts_printed(ran) == [True]

@@ -5,17 +5,13 @@ import json
 import pytest
 
 from tests.support.scripted import call, say, steps
-from tests.support.skills import case, contains
+from tests.support.skills import case, contains, verdicts_printed
 
 pytestmark = pytest.mark.docker
 
 
 def used(tool):
     return {"type": "tool_used", "tool": tool}
-
-
-def verdicts(ran):
-    return [verdict["passed"] for verdict in ran.json["runs"][0]["expectations"]]
 
 
 @pytest.mark.parametrize(
@@ -25,14 +21,14 @@ def verdicts(ran):
 def test_glob_is_not_grep_for_an_agent_that_has_both(cli, model, make_skill, agent, search, expected):
     model.agent = steps(search)
     skill = make_skill(case(used("Glob"), used("Grep"), used("list_files"), tools=["list_files"]))
-    assert verdicts(cli("iterate", skill, "--agent", agent, "--json")) == expected
+    assert verdicts_printed(cli("iterate", skill, "--agent", agent, "--json")) == expected
 
 
 def test_codex_tells_apart_two_servers_tools_of_one_name(cli, model, make_skill):
     model.agent = steps(call("jira_search"))
     mocks = {f"evals/mocks/{server}/search.md": f"FROM-{server}" for server in ("jira", "wiki")}
     skill = make_skill(case(used("mcp__jira__search"), used("mcp__wiki__search")), files=mocks)
-    assert verdicts(cli("iterate", skill, "--agent", "codex", "--json")) == [True, False]
+    assert verdicts_printed(cli("iterate", skill, "--agent", "codex", "--json")) == [True, False]
     assert "FROM-jira" in model.requests[-1].last
 
 
@@ -47,7 +43,7 @@ def test_codex_gives_a_follow_up_to_the_main_agent_and_not_to_a_later_subagent(c
 
     model.agent = agent
     skill = make_skill(case(contains("SAME-THREAD"), prompt="THE-TASK", turns=["Go on."]))
-    assert verdicts(cli("iterate", skill, "--agent", "codex", "--json")) == [True]
+    assert verdicts_printed(cli("iterate", skill, "--agent", "codex", "--json")) == [True]
 
 
 def test_a_saved_reply_with_any_json_schema_describes_a_mock(cli, model, make_skill):
@@ -58,4 +54,4 @@ def test_a_saved_reply_with_any_json_schema_describes_a_mock(cli, model, make_sk
     skill = make_skill(
         case(used("search") | {"succeeded": True}), files={f"evals/mocks/jira/{n}": text for n, text in files.items()}
     )
-    assert verdicts(cli("iterate", skill, "--json")) == [True]
+    assert verdicts_printed(cli("iterate", skill, "--json")) == [True]

@@ -57,6 +57,10 @@ def benchmark(skill):
     return json.loads((latest(skill) / "benchmark.json").read_text())
 
 
+def verdicts_printed(ran):
+    return [verdict["passed"] for verdict in ran.json["runs"][0]["expectations"]]
+
+
 def verdicts_of(skill, run=0):
     return [expectation["passed"] for expectation in benchmark(skill)["runs"][run]["expectations"]]
 

@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool, ChatMessageUser
-from inspect_ai.tool import ToolCall, ToolCallError
+from inspect_ai.tool import ToolCall
 
 from skill_eval_inspect.agents.adapters.base import Speaker, ToolResult
+from skill_eval_inspect.agents.transcript import result_message
 
 
 @dataclass
 class _Thread:
     speaker: Speaker
+    started_by: ToolCall | None
+    """For a subagent, the call that delegated to it."""
     unanswered: dict[str, ToolCall] = field(default_factory=dict)
     seen: set[tuple[int, str]] = field(default_factory=set)
 
@@ -25,8 +28,6 @@ class Recorder:
         self._messages = messages
         self._prompt = prompt.strip()
         self._threads: dict[str, _Thread] = {}
-        self._started_by: dict[str, ToolCall | None] = {}
-        """For each subagent's thread, the call that delegated to it."""
         self._delegations: list[ToolCall] = []
         self.main_thread: str | None = None
         self._answered = False
@@ -35,16 +36,16 @@ class Recorder:
         """The name to record it under; None for the main agent. A CLI that the agent itself starts is a subagent."""
         if speaker.subagent:
             # The CLI's requests give no name for a plugin's subagents.
-            call = self._started_by.get(speaker.thread)
+            call = thread.started_by if (thread := self._threads.get(speaker.thread)) else None
             return str(call.arguments["subagent_type"]) if call else speaker.subagent
         self.main_thread = self.main_thread or speaker.thread
         return None if speaker.thread == self.main_thread else "nested agent"
 
     def add_request(self, speaker: Speaker, request: Sequence[ChatMessage]) -> list[tuple[ToolCall, ChatMessageTool]]:
         """Adds what is new in a request, which repeats its whole thread. Returns the calls that it answers."""
-        if speaker.subagent and speaker.thread not in self._started_by:
-            self._started_by[speaker.thread] = self._take_delegation(request)
-        thread = self._threads.setdefault(speaker.thread, _Thread(speaker))
+        if not (thread := self._threads.get(speaker.thread)):
+            started_by = self._take_delegation(request) if speaker.subagent else None
+            thread = self._threads[speaker.thread] = _Thread(speaker, started_by)
         last_reply = max((n for n, message in enumerate(request) if message.role == "assistant"), default=-1)
         answered = []
         for place, message in enumerate(request):
@@ -71,20 +72,16 @@ class Recorder:
         for thread in self._threads.values():
             for call in thread.unanswered.values():
                 if result := results.get(call.id):
-                    error = ToolCallError("unknown", result.text) if result.failed else None
-                    self._add(
-                        thread.speaker,
-                        ChatMessageTool(content=result.text, tool_call_id=call.id, function=call.function, error=error),
-                    )
+                    self._add(thread.speaker, result_message(call, result.text, failed=result.failed))
 
     def is_finished(self) -> bool:
         """Whether the main agent has answered, and no agent waits for the result of a call."""
-        waiting = (name for name, thread in self._threads.items() if thread.unanswered)
+        waiting = (thread for thread in self._threads.values() if thread.unanswered)
         return self._answered and all(map(self._has_returned, waiting))
 
-    def _has_returned(self, thread: str) -> bool:
+    def _has_returned(self, thread: _Thread) -> bool:
         """Whether it is a subagent whose caller waited for it and has its result. It may have been cut off."""
-        if not (call := self._started_by.get(thread)) or call.arguments.get("run_in_background") is not False:
+        if not (call := thread.started_by) or call.arguments.get("run_in_background") is not False:
             return False
         return not any(call.id in other.unanswered for other in self._threads.values())
 

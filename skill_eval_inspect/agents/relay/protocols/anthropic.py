@@ -29,7 +29,7 @@ from skill_eval_inspect.agents.relay.protocols.base import (
     text_parts,
 )
 from skill_eval_inspect.log import log
-from skill_eval_inspect.models.attempt import HOUR_CACHE_WRITES
+from skill_eval_inspect.models.attempt import note_hour_cache_writes
 
 _STATUS = {"invalid_request_error": 400, "rate_limit_error": 429, "overloaded_error": 529}
 
@@ -65,8 +65,7 @@ class AnthropicMessages(NativeProtocol):
         # The CLI may use kinds of block that are newer than Inspect, so the record gets only those that it needs.
         known = [block for block in document["content"] if block["type"] in ("text", "tool_use", "thinking")]
         output = await model_output_from_anthropic(anthropic.types.Message.construct(**document | {"content": known}))
-        if for_an_hour := (document["usage"].get("cache_creation") or {}).get("ephemeral_1h_input_tokens"):
-            output.metadata = (output.metadata or {}) | {HOUR_CACHE_WRITES: for_an_hour}
+        note_hour_cache_writes(output, document["usage"])
         return output, reply
 
     async def translate(self, request: HttpRequest, body: Json, bridge: AgentBridge) -> HttpResponse:
